@@ -1,0 +1,27 @@
+"""Feature selection by metaheuristics, tuned by Optuna and tracked by MLflow."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use: MLflow imports this package for its plugin, and `--help` needs none of them.
+_MODULE_OF = {
+    "FeatureSelector": "selection.selector",
+    "SubsetScorer": "fitness.scorer",
+    "TunedFeatureSelector": "studies.tuned_selector",
+    "load_dataset": "files",
+    "register": "algorithms",
+    "tune": "api.tune",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

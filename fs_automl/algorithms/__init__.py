@@ -1,0 +1,16 @@
+"""Optimisers, one file each. They propose candidates and receive fitness, and never see data."""
+
+from fs_automl.algorithms.contract import Algorithm, Range, Run, Search, parameter
+from fs_automl.algorithms.registry import ALGORITHMS, algorithm_name, get_algorithm, register
+
+__all__ = [
+    "ALGORITHMS",
+    "Algorithm",
+    "Range",
+    "Run",
+    "Search",
+    "algorithm_name",
+    "get_algorithm",
+    "parameter",
+    "register",
+]

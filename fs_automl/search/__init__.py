@@ -1,0 +1,1 @@
+"""The one driver that runs every algorithm, on masks or on real numbers."""

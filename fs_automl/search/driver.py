@@ -1,0 +1,175 @@
+"""The loop between an algorithm and a problem: budget, best so far, history and early stops."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fs_automl.algorithms.contract import Algorithm, Floats
+from fs_automl.checks import check_integer, check_number
+
+
+class Problem(Protocol):
+    """What is minimised: a box, and the fitness of positions in it."""
+
+    dimensions: int
+    low: float
+    high: float
+
+    def evaluate(self, positions: Floats, rng: np.random.Generator) -> tuple[NDArray[Any], Floats]:
+        """Return the solutions that the positions stand for, and their fitness. May rewrite the positions."""
+
+    def ranking(self) -> NDArray[np.intp]: ...
+
+
+@dataclass(frozen=True)
+class Budget:
+    """When a search ends. `max_evaluations` replaces `iterations`; the other two can only end it sooner."""
+
+    population: int = 30
+    iterations: int = 100
+    max_evaluations: int | None = None
+    time_limit: float | None = None
+    patience: int | None = None
+    """Iterations without a better fitness."""
+
+    def __post_init__(self) -> None:
+        check_integer("population", self.population, 4, 100_000)
+        check_integer("iterations", self.iterations, 1)
+        check_integer("max_evaluations", self.max_evaluations, 1, optional=True)
+        check_integer("patience", self.patience, 1, optional=True)
+        check_number("time_limit", self.time_limit, 1e-6, optional=True)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The state of a search: its result at the end, and what a callback sees after each iteration."""
+
+    solution: NDArray[Any]
+    fitness: float
+    n_evaluations: int
+    n_iterations: int
+    history: Floats
+    """Rows of (evaluations, best fitness): one for each improvement, and one for the last evaluation."""
+    stopped_by: str | None
+
+    def best_after(self, evaluations: NDArray[Any]) -> Floats:
+        """The convergence curve at these counts of evaluations, each at least 1."""
+        return self.history[np.searchsorted(self.history[:, 0], evaluations, side="right") - 1, 1]
+
+
+Callback = Callable[[Outcome], bool | None]
+"""Called after each iteration. A true result stops the search."""
+
+
+def minimise(
+    algorithm: Algorithm,
+    problem: Problem,
+    budget: Budget,
+    rng: np.random.Generator,
+    callbacks: Sequence[Callback] = (),
+) -> Outcome:
+    run = _Run(problem, budget, rng, callbacks)
+    search = algorithm.search(run)
+    try:
+        candidates = next(search)
+        while True:
+            fitness = run.evaluate(candidates)
+            if run.stopped_by:
+                break
+            candidates = search.send(fitness)
+    except StopIteration:
+        run.stopped_by = run.stopped_by or "algorithm"
+    return run.outcome()
+
+
+class _Run:
+    """The driver's side of `algorithms.Run`."""
+
+    def __init__(
+        self, problem: Problem, budget: Budget, rng: np.random.Generator, callbacks: Sequence[Callback]
+    ) -> None:
+        self.rng, self.population = rng, budget.population
+        self.dimensions, self.low, self.high = problem.dimensions, problem.low, problem.high
+        self.best, self.best_fitness = np.zeros(self.dimensions), np.inf
+        self.stopped_by: str | None = None
+        self._problem, self._budget, self._callbacks = problem, budget, callbacks
+        self._solution: NDArray[Any] = self.best
+        self._improvements: list[tuple[int, float]] = []
+        self._evaluations = self._iteration = self._improved_in = 0
+        self._started = time.monotonic()
+
+    @property
+    def progress(self) -> float:
+        limit = self._budget.max_evaluations
+        spent = self._evaluations / limit if limit else self._iteration / self._budget.iterations
+        return min(1.0, max(spent, self._share_of_time()))
+
+    @property
+    def ranking(self) -> NDArray[np.intp]:
+        return self._problem.ranking()
+
+    def uniform(self, count: int) -> Floats:
+        return self.rng.uniform(self.low, self.high, (count, self.dimensions))
+
+    def iterations(self) -> Iterator[int]:
+        while not self.stopped_by:
+            self._iteration += 1
+            yield self._iteration
+            self.stopped_by = self._reason_to_stop()
+
+    def evaluate(self, candidates: Floats) -> Floats:
+        self._check(candidates)
+        limit = self._budget.max_evaluations
+        if limit:
+            candidates = candidates[: limit - self._evaluations]
+        if not len(candidates):
+            return np.empty(0)
+        candidates.clip(self.low, self.high, out=candidates)
+        solutions, fitness = self._problem.evaluate(candidates, self.rng)
+        if not self._improvements or fitness.min() < self.best_fitness:
+            self._record(candidates, solutions, fitness)
+        self._evaluations += len(candidates)
+        if self._evaluations == limit:
+            self.stopped_by = "max_evaluations"
+        elif self._share_of_time() >= 1:
+            self.stopped_by = "time_limit"
+        return fitness
+
+    def outcome(self) -> Outcome:
+        history = np.array([*self._improvements, (self._evaluations, self.best_fitness)])
+        return Outcome(
+            self._solution, self.best_fitness, self._evaluations, self._iteration, history, self.stopped_by
+        )
+
+    def _check(self, candidates: Floats) -> None:
+        if not isinstance(candidates, np.ndarray) or candidates.dtype != np.float64:
+            raise TypeError("An algorithm must yield a float64 array, with one candidate in each row.")
+        if candidates.shape[1:] != (self.dimensions,):
+            raise ValueError(f"An algorithm yielded shape {candidates.shape}, not (n, {self.dimensions}).")
+
+    def _record(self, candidates: Floats, solutions: NDArray[Any], fitness: Floats) -> None:
+        for index, value in enumerate(fitness.tolist()):
+            if value < self.best_fitness or not self._improvements:
+                winner, self.best_fitness = index, value
+                self._improvements.append((self._evaluations + index + 1, value))
+        self.best, self._solution = candidates[winner].copy(), solutions[winner].copy()
+        self._improved_in = self._iteration
+
+    def _share_of_time(self) -> float:
+        limit = self._budget.time_limit
+        return (time.monotonic() - self._started) / limit if limit else 0.0
+
+    def _reason_to_stop(self) -> str | None:
+        budget = self._budget
+        answers = [callback(self.outcome()) for callback in self._callbacks]
+        if any(answers):
+            return "callback"
+        if budget.patience and self._iteration - self._improved_in >= budget.patience:
+            return "patience"
+        if not budget.max_evaluations and self._iteration >= budget.iterations:
+            return "iterations"
+        return None

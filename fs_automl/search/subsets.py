@@ -1,0 +1,79 @@
+"""Feature selection as a problem for the driver: encoding, constraints, cache and weighted fitness."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fs_automl.algorithms.contract import Algorithm, Floats
+from fs_automl.search.constraints import Constraints
+from fs_automl.search.encodings import Encoding, Masks
+
+CACHE_BYTES = 64 * 2**20
+_BYTES_PER_ENTRY = 160  # beside the packed mask
+
+
+class CachedLoss:
+    """Remembers the losses of masks. When it is full, the worse half is forgotten."""
+
+    def __init__(self, loss: Callable[[Masks], Floats], n_features: int) -> None:
+        self._loss, self._n_features = loss, n_features
+        self._key = np.dtype((np.void, (n_features + 7) // 8))
+        self._capacity = CACHE_BYTES // (self._key.itemsize + _BYTES_PER_ENTRY)
+        self._known: dict[bytes, float] = {}
+
+    def __call__(self, masks: Masks) -> Floats:
+        if len(self._known) > self._capacity:
+            self._known = dict(sorted(self._known.items(), key=lambda item: item[1])[: self._capacity // 2])
+        keys = np.ascontiguousarray(np.packbits(masks, axis=1)).view(self._key).ravel().tolist()
+        new = {key: row for row, key in enumerate(keys) if key not in self._known}
+        if new:
+            self._known.update(zip(new, self._loss(masks[list(new.values())]).tolist(), strict=True))
+        return np.array([self._known[key] for key in keys])
+
+    def contents(self) -> tuple[Masks, Floats]:
+        packed = np.frombuffer(b"".join(self._known), np.uint8).reshape(-1, self._key.itemsize)
+        masks = np.unpackbits(packed, axis=1, count=self._n_features).view(bool)
+        return masks, np.fromiter(self._known.values(), float)
+
+
+class SubsetProblem:
+    """Minimise `alpha * loss + (1 - alpha) * share of features` over the allowed masks.
+
+    `merit` gives each feature's value alone, and is called only if the algorithm asks for a ranking.
+    """
+
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        loss: Callable[[Masks], Floats],
+        constraints: Constraints,
+        merit: Callable[[], Floats],
+        alpha: float = 0.99,
+    ) -> None:
+        self.dimensions = constraints.dimensions
+        self._encoding = Encoding.of(algorithm, self.dimensions)
+        self.low, self.high = self._encoding.low, self._encoding.high
+        self.loss = CachedLoss(loss, constraints.n_features)
+        self._constraints, self._merit, self._alpha = constraints, merit, alpha
+        self._start_share = algorithm.start_share
+        self._ranking: NDArray[np.intp] | None = None
+
+    def evaluate(self, positions: Floats, rng: np.random.Generator) -> tuple[Masks, Floats]:
+        if self._start_share is None:
+            choices = self._encoding.decode(positions, rng)
+        else:
+            choices, self._start_share = self._encoding.start(positions, self._start_share), None
+        self._constraints.repair(choices, positions, rng)
+        self._encoding.snap(positions, choices)
+        masks = self._constraints.features(choices)
+        return masks, weighted_fitness(self.loss(masks), self._constraints.share(masks), self._alpha)
+
+    def ranking(self) -> NDArray[np.intp]:
+        if self._ranking is None:
+            self._ranking = np.argsort(-self._constraints.per_dimension(self._merit()), kind="stable")
+        return self._ranking
+
+
+def weighted_fitness(loss: Floats, share: Floats, alpha: float) -> Floats:
+    return alpha * loss + (1 - alpha) * share
