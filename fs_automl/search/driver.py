@@ -56,9 +56,10 @@ class Outcome:
     """Rows of (evaluations, best fitness): one for each improvement, and one for the last evaluation."""
     stopped_by: str | None
 
-    def best_after(self, evaluations: NDArray[Any]) -> Floats:
-        """The convergence curve at these counts of evaluations, each at least 1."""
-        return self.history[np.searchsorted(self.history[:, 0], evaluations, side="right") - 1, 1]
+
+def best_after(history: Floats, evaluations: NDArray[Any]) -> Floats:
+    """The convergence curve at these counts of evaluations, each at least 1."""
+    return history[np.searchsorted(history[:, 0], evaluations, side="right") - 1, 1]
 
 
 Callback = Callable[[Outcome], bool | None]

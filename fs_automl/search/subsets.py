@@ -1,6 +1,7 @@
 """Feature selection as a problem for the driver: encoding, constraints, cache and weighted fitness."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,7 @@ class CachedLoss:
     def __call__(self, masks: Masks) -> Floats:
         if len(self._known) > self._capacity:
             self._known = dict(sorted(self._known.items(), key=lambda item: item[1])[: self._capacity // 2])
-        keys = np.ascontiguousarray(np.packbits(masks, axis=1)).view(self._key).ravel().tolist()
+        keys: list[Any] = np.ascontiguousarray(np.packbits(masks, axis=1)).view(self._key).ravel().tolist()
         new = {key: row for row, key in enumerate(keys) if key not in self._known}
         if new:
             self._known.update(zip(new, self._loss(masks[list(new.values())]).tolist(), strict=True))
