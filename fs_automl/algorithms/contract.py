@@ -8,10 +8,11 @@ from typing import Any, ClassVar, Literal, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fs_automl.checks import check_integer, check_number
+from fs_automl.algorithms.transfer import S_SHAPED
+from fs_automl.checks import check_choice, check_integer, check_number
 
 Floats = NDArray[np.float64]
-EncodingName = Literal["unit", "centred", "sigmoid", "bits"]
+EncodingName = Literal["unit", "unit-0.6", "centred", "sigmoid", "bits"]
 
 Search = Generator[Floats, Floats, None]
 """`fitness = yield candidates`, with one candidate in each row.
@@ -33,10 +34,20 @@ class Range:
 
 
 def parameter(
-    default: Any, tune: Range | list[Any] | None = None, *, valid: tuple[float, float] = (0, np.inf)
+    default: Any,
+    tune: Range | list[Any] | None = None,
+    *,
+    valid: tuple[Any, ...] = (0, 1e6),
+    needs: str | None = None,
+    masks_only: bool = False,
 ) -> Any:
-    """Declare a parameter: its default, its tuning range or choices, and the closed interval it accepts."""
-    return field(default=default, metadata={"tune": tune, "valid": valid})
+    """Declare a parameter: its default, and its tuning range or choices.
+
+    `valid` is the closed interval that a number may lie in, or the choices of a string. A parameter is tuned
+    only where it acts: while the parameter that it `needs` is on, and if `masks_only`, not on a function.
+    """
+    metadata = {"tune": tune, "valid": valid, "needs": needs, "masks_only": masks_only}
+    return field(default=default, metadata=metadata)
 
 
 class Run(Protocol):
@@ -47,6 +58,8 @@ class Run(Protocol):
     dimensions: int
     low: float
     high: float
+    binary: bool
+    """Whether positions stand for masks, and not for a function's arguments."""
     best: Floats
     """The best position evaluated so far. The driver replaces this array and never alters it."""
     best_fitness: float
@@ -58,6 +71,10 @@ class Run(Protocol):
     @property
     def ranking(self) -> NDArray[np.intp]:
         """The dimensions, most informative first. Only feature selection has one."""
+
+    @property
+    def losses(self) -> Floats:
+        """The latest batch's fitness without the size penalty."""
 
     def iterations(self) -> Iterator[int]:
         """Count from 1 until the budget is spent."""
@@ -86,23 +103,29 @@ class Algorithm(ABC):
     @abstractmethod
     def search(self, run: Run) -> Search: ...
 
-    def half_width(self, dimensions: int) -> float:
-        """The B of the sigmoid encoding's box [-B, B]."""
-        return max(2.0, float(np.log(dimensions)))
-
     def __post_init__(self) -> None:
         for spec in fields(self):
-            if "valid" not in spec.metadata or isinstance(spec.default, str | bool):
-                continue
-            check = check_integer if spec.type in (int, "int") else check_number
-            check(spec.name, getattr(self, spec.name), *spec.metadata["valid"], optional=spec.default is None)
+            value, valid = getattr(self, spec.name), spec.metadata.get("valid")
+            if isinstance(spec.default, bool):
+                check_choice(spec.name, value, (True, False))
+            elif valid and isinstance(valid[0], str):
+                check_choice(spec.name, value, valid)
+            elif valid and not isinstance(spec.default, str):
+                check = check_integer if spec.type in (int, "int") else check_number
+                check(spec.name, value, *valid, optional=spec.default is None)
 
     def parameters(self) -> dict[str, Any]:
         return {spec.name: getattr(self, spec.name) for spec in fields(self)}
 
     def space(self, dimensions: int | None = None) -> dict[str, Range | list[Any]]:
         """The parameters worth tuning. `dimensions` is the number of features, or None for a function."""
-        space = {spec.name: spec.metadata["tune"] for spec in fields(self) if spec.metadata.get("tune")}
+        space = {
+            spec.name: spec.metadata["tune"]
+            for spec in fields(self)
+            if spec.metadata.get("tune")
+            and (spec.metadata["needs"] is None or getattr(self, spec.metadata["needs"]))
+            and (dimensions is not None or not spec.metadata["masks_only"])
+        }
         if dimensions is not None and dimensions > 1:
             space["start_share"] = Range(1 / dimensions, 0.8, log=True)
         return space
@@ -112,3 +135,17 @@ class Algorithm(ABC):
         if unknown := sorted(parameters.keys() - known.keys()):
             raise ValueError(f"Unknown parameter {unknown[0]!r}: this algorithm takes {', '.join(known)}.")
         return replace(self, **parameters)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SigmoidAlgorithm(Algorithm):
+    """An optimiser that draws each bit from an S-shaped function of its coordinate."""
+
+    encoding = "sigmoid"
+
+    box_scale: float = parameter(1.0, Range(0.25, 4, log=True), valid=(0.01, 100), masks_only=True)
+    transfer: str = parameter("s2", valid=tuple(S_SHAPED))
+
+    def half_width(self, dimensions: int) -> float:
+        """The B of the box [-B, B]. At B = ln D, an agent that stands still flips about one bit."""
+        return self.box_scale * max(2.0, float(np.log(dimensions)))

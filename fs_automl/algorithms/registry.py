@@ -3,11 +3,36 @@
 import re
 from typing import Any
 
+from fs_automl.algorithms.abba import AdaptiveBinaryBat
 from fs_automl.algorithms.contract import Algorithm
+from fs_automl.algorithms.goa import Grasshopper
+from fs_automl.algorithms.hs_ssa import HybridSalpSwarm
+from fs_automl.algorithms.iwccsca import ImprovedSineCosine
+from fs_automl.algorithms.izoa import ImprovedZebra
+from fs_automl.algorithms.lrgoa import LearningGrasshopper
 from fs_automl.algorithms.random_search import RandomSearch
+from fs_automl.algorithms.ssa import SalpSwarm
+from fs_automl.algorithms.tso import TransientSearch
 
 ALGORITHMS: dict[str, Algorithm] = {
+    "hs-ssa": HybridSalpSwarm(),
+    "abba": AdaptiveBinaryBat(),
+    "lrgoa": LearningGrasshopper(),
+    "iwccsca": ImprovedSineCosine(),
+    "izoa": ImprovedZebra(),
     "random": RandomSearch(),
+    # The five papers' bases and ablations
+    "ssa": SalpSwarm(),
+    "tso": TransientSearch(),
+    "bba": AdaptiveBinaryBat(eta=0.0, reference="best"),
+    "abba-1": AdaptiveBinaryBat(reference="best"),
+    "goa": Grasshopper(),
+    "bgoa": LearningGrasshopper(tent_start=False, automata=False, refraction=False),
+    "sca": ImprovedSineCosine(curve=False, inertia=False, mutation=False),
+    "c-sca": ImprovedSineCosine(inertia=False, mutation=False),
+    "i-sca": ImprovedSineCosine(curve=False, mutation=False),
+    "cc-sca": ImprovedSineCosine(curve=False, inertia=False),
+    "zoa": ImprovedZebra(weight_rate=0.0, henon_start=False, golden_sine=False),
 }
 
 

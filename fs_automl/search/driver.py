@@ -18,6 +18,8 @@ class Problem(Protocol):
     dimensions: int
     low: float
     high: float
+    binary: bool
+    losses: Floats
 
     def evaluate(self, positions: Floats, rng: np.random.Generator) -> tuple[NDArray[Any], Floats]:
         """Return the solutions that the positions stand for, and their fitness. May rewrite the positions."""
@@ -95,6 +97,7 @@ class _Run:
     ) -> None:
         self.rng, self.population = rng, budget.population
         self.dimensions, self.low, self.high = problem.dimensions, problem.low, problem.high
+        self.binary = problem.binary
         self.best, self.best_fitness = np.zeros(self.dimensions), np.inf
         self.stopped_by: str | None = None
         self._problem, self._budget, self._callbacks = problem, budget, callbacks
@@ -112,6 +115,10 @@ class _Run:
     @property
     def ranking(self) -> NDArray[np.intp]:
         return self._problem.ranking()
+
+    @property
+    def losses(self) -> Floats:
+        return self._problem.losses
 
     def uniform(self, count: int) -> Floats:
         return self.rng.uniform(self.low, self.high, (count, self.dimensions))

@@ -44,6 +44,9 @@ class SubsetProblem:
     `merit` gives each feature's value alone, and is called only if the algorithm asks for a ranking.
     """
 
+    binary = True
+    losses: Floats
+
     def __init__(
         self,
         algorithm: Algorithm,
@@ -64,11 +67,12 @@ class SubsetProblem:
         if self._start_share is None:
             choices = self._encoding.decode(positions, rng)
         else:
-            choices, self._start_share = self._encoding.start(positions, self._start_share), None
+            choices, self._start_share = self._encoding.start(positions, self._start_share, rng), None
         self._constraints.repair(choices, positions, rng)
         self._encoding.snap(positions, choices)
         masks = self._constraints.features(choices)
-        return masks, weighted_fitness(self.loss(masks), self._constraints.share(masks), self._alpha)
+        self.losses = self.loss(masks)
+        return masks, weighted_fitness(self.losses, self._constraints.share(masks), self._alpha)
 
     def ranking(self) -> NDArray[np.intp]:
         if self._ranking is None:

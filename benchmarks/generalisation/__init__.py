@@ -1,0 +1,1 @@
+"""How well each selector's columns predict rows that it has not seen."""

@@ -1,0 +1,63 @@
+"""ABBA: the binary bat algorithm with a transfer function driven by entropy. BBA and ABBA_1 are variants."""
+
+from collections import Counter
+from dataclasses import dataclass
+from math import log
+
+import numpy as np
+
+from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search, parameter
+from fs_automl.algorithms.operators import random_bits
+from fs_automl.algorithms.transfer import MAX_VELOCITY, V_SHAPED
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdaptiveBinaryBat(Algorithm):
+    """Bats that invert more bits as the better ones grow alike."""
+
+    source = "Li, Shen, Ruan and Yang, after Mirjalili's binary bat algorithm"
+    reconstructed = True
+    encoding = "bits"
+    continuous = False
+
+    eta: float = parameter(0.5, Range(0.05, 1), valid=(0, 1), needs="eta")
+    f_min: float = parameter(0.0)
+    f_max: float = parameter(2.0, Range(1, 3))
+    r0: float = parameter(0.1, Range(0.02, 0.9, log=True), valid=(0, 1))
+    loudness_decay: float = parameter(0.9, Range(0.5, 0.99), valid=(0, 1))
+    gamma: float = parameter(0.9, Range(0.5, 0.99))
+    transfer: str = parameter("v4", valid=tuple(V_SHAPED))
+    entropy_divisor: str = parameter("population", valid=("population", "better"))
+    reference: str = parameter("own", valid=("own", "best"))
+    """Whose fitness a bat must beat to grow quieter and change its pulse rate."""
+
+    def search(self, run: Run) -> Search:
+        rng, bats = run.rng, random_bits(run, run.population)
+        velocity = np.zeros_like(bats)
+        loudness, pulse_rate = rng.random((2, run.population))
+        fitness = yield bats
+        for iteration in run.iterations():
+            diversity = self.diversity(bats, fitness) if self.eta else 1.0
+            frequency = self.f_min + (self.f_max - self.f_min) * rng.random((run.population, 1))
+            velocity += (bats - run.best) * frequency
+            velocity.clip(-MAX_VELOCITY, MAX_VELOCITY, out=velocity)
+            inverts = rng.random(bats.shape) < self.inversion_probability(velocity, diversity)
+            bats = np.where(rng.random(bats.shape) > pulse_rate[:, None], run.best, bats != inverts)
+            to_beat = fitness if self.reference == "own" else run.best_fitness
+            fitness = yield bats
+            closing_in = (rng.random(run.population) < loudness) & (fitness < to_beat)
+            loudness[closing_in] *= self.loudness_decay
+            pulse_rate[closing_in] = self.r0 * (1 - np.exp(-self.gamma * iteration))
+
+    def diversity(self, bats: Floats, fitness: Floats) -> float:
+        """The entropy of the masks that beat the mean fitness, scaled to [0, 1]."""
+        better = np.packbits(bats[fitness < fitness.mean()] > 0.5, axis=1)
+        if len(better) < 2:
+            return 0.0
+        copies = Counter(map(bytes, better)).values()
+        entropy = sum(count * log(len(better) / count) for count in copies) / len(better)
+        return min(1.0, entropy / log(len(bats if self.entropy_divisor == "population" else better)))
+
+    def inversion_probability(self, velocity: Floats, diversity: float) -> Floats:
+        plain = V_SHAPED[self.transfer](velocity)
+        return plain + self.eta * (1 - diversity) * (1 - plain)

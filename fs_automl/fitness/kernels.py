@@ -1,0 +1,199 @@
+"""Exact k nearest neighbours and their votes, with no distance matrix. `simd` explains tiles and keys.
+
+`columns` is the table transposed. `rows`, `folds` and `slots` have shape (blocks, LANES), and end in a block of
+padding. A row's neighbours come from the other folds; `asks` marks the blocks that hold a test row.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from fs_automl.fitness import simd
+from fs_automl.fitness.simd import LANES, SLOT_MASK, TOUCHING
+
+Array = np.ndarray
+_PADDING = 1e15  # far from every row, with a square that float32 can still sum
+_UNSEEN = 2.0**127
+
+
+def _compiled(function: Callable[..., Any]) -> Any:
+    try:
+        return njit(function, cache=True, nogil=True, error_model="numpy")
+    except RuntimeError:  # numba found no writable folder for its cache
+        return njit(function, nogil=True, error_model="numpy")
+
+
+@_compiled
+def _gather(columns: Array, mask: Array, rows: Array, n_rows: int, in_order: bool, space: Array) -> Array:
+    """Pack the selected columns as (blocks, features, LANES), so that a tile reads two straight runs."""
+    selected, count = np.empty(len(mask), np.int64), 0
+    for feature in range(len(mask)):
+        selected[count] = feature
+        count += mask[feature]
+    panel = space[: len(rows) * count * LANES].reshape(len(rows), count, LANES)
+    for index in range(count):
+        for block in range(len(rows) - 1):
+            if in_order:
+                simd.copy(columns, selected[index], block, panel, index)
+            else:
+                for lane in range(LANES):
+                    row = rows[block, lane]
+                    panel[block, index, lane] = columns[selected[index], row // LANES, row % LANES]
+        for slot in range(n_rows, rows.size):
+            panel[slot // LANES, index, slot % LANES] = _PADDING
+    return panel
+
+
+@_compiled
+def all_pairs(
+    columns: Array,
+    masks: Array,
+    rows: Array,
+    n_rows: int,
+    in_order: bool,
+    folds: Array,
+    slots: Array,
+    block_folds: Array,
+    asks: Array,
+    space: Array,
+    keys: Array,
+) -> None:
+    """Fill `keys` (masks, blocks, k, LANES), computing each tile once for both of its blocks.
+
+    Keeping sorted lists costs more than a few features' distances do. The k nearest rows lie in the k nearest
+    blocks, so a first pass ranks whole blocks and a second opens only those. With many features and few rows,
+    repeating those distances would cost more, and rows are inserted at once.
+    """
+    n_blocks, k = len(asks), keys.shape[2]
+    near = np.empty(keys.shape[1:])
+    unseen = np.empty(1)
+    unseen[0] = _UNSEEN
+    unseen.view(np.int64)[0] |= n_blocks * LANES
+    for index in range(len(masks)):
+        panel, best = _gather(columns, masks[index], rows, n_rows, in_order, space), keys[index]
+        by_blocks = panel.shape[1] < 2 * n_blocks and n_blocks > 2 * k
+        seldom_improves = n_blocks > 8 * k * LANES
+        best.fill(unseen[0])
+        near.fill(unseen[0])
+        for a in range(n_blocks):
+            for b in range(a, n_blocks):
+                if (block_folds[a] == block_folds[b] and block_folds[a] >= 0) or not (asks[a] or asks[b]):
+                    continue
+                tile, mutual = simd.distances(panel, folds, a, b), asks[b] and a != b
+                if by_blocks:
+                    if asks[a]:
+                        least = simd.lowest(tile)
+                        if not seldom_improves or simd.improves(least, near, a):
+                            simd.insert_block(least, near, a, b)
+                    if mutual:
+                        least = simd.lowest_transposed(tile)
+                        if not seldom_improves or simd.improves(least, near, b):
+                            simd.insert_block(least, near, b, a)
+                else:
+                    if asks[a]:
+                        simd.insert_rows(tile, best, a, slots, b)
+                    if mutual:
+                        simd.insert_rows(simd.transpose(tile), best, b, slots, a)
+            if by_blocks and asks[a]:
+                for level in range(k):
+                    simd.open_blocks(panel, folds, best, near, a, level)
+
+
+@_compiled
+def sweep(
+    columns: Array,
+    mask: Array,
+    rows: Array,
+    n_rows: int,
+    folds: Array,
+    slots: Array,
+    along: Array,
+    space: Array,
+    best: Array,
+) -> None:
+    """Fill `best` for rows sorted by one feature, `along`: go outward until that feature alone is too far."""
+    panel = _gather(columns, mask, rows, n_rows, False, space)
+    best.fill(_UNSEEN)
+    for a in range(len(best)):
+        first, last = along[a * LANES], along[min((a + 1) * LANES, n_rows) - 1]
+        below, above, reach = a, a + 1, np.inf
+        while True:
+            gap_below = first - along[min((below + 1) * LANES, n_rows) - 1] if below >= 0 else np.inf
+            gap_above = along[above * LANES] - last if above < len(best) else np.inf
+            if max(min(gap_below, gap_above), 0.0) ** 2 >= reach:
+                break
+            if gap_below <= gap_above:
+                b, below = below, below - 1
+            else:
+                b, above = above, above + 1
+            tile = simd.distances(panel, folds, a, b)
+            if simd.improves(simd.lowest(tile), best, a):
+                simd.insert_rows(tile, best, a, slots, b)
+                reach = 0.0
+                for lane in range(min(LANES, n_rows - a * LANES)):
+                    reach = max(reach, 1.001 * best[a, -1, lane])  # a margin for rounding
+
+
+@_compiled
+def _weigh_by_distance(keys: Array, index: int, block: int, lane: int, weights: Array) -> None:
+    """As in scikit-learn: by inverse distance, unless some neighbours coincide with the query."""
+    coincides = keys[index, block, 0, lane] < 2 * TOUCHING
+    for level in range(len(weights)):
+        squared = keys[index, block, level, lane]
+        weights[level] = (1.0 if squared < 2 * TOUCHING else 0.0) if coincides else 1 / np.sqrt(squared)
+
+
+@_compiled
+def vote(
+    keys: Array,
+    queries: Array,
+    labels: Array,
+    weights: Array,
+    by_distance: bool,
+    winners: Array,
+    shares: Array,
+) -> None:
+    """Fill `winners` (masks, queries), and `shares` (masks, queries, classes) unless it is empty."""
+    bits, tally, weights = keys.view(np.uint64), np.zeros(shares.shape[2]), weights.copy()
+    seen = np.empty(len(weights), np.uint32)
+    for index in range(len(keys)):
+        for query in range(len(queries)):
+            block, lane = queries[query] // np.uint32(LANES), queries[query] % np.uint32(LANES)
+            if by_distance:
+                _weigh_by_distance(keys, index, block, lane, weights)
+            total = 0.0
+            for level in range(len(weights)):
+                seen[level] = labels[bits[index, block, level, lane] & np.uint64(SLOT_MASK)]
+                tally[seen[level]] += weights[level]
+                total += weights[level]
+            winner, most = seen[0], 0.0
+            for level in range(len(weights)):
+                label, count = seen[level], tally[seen[level]]
+                wins = (count > most) | ((count == most) & (label < winner))
+                winner, most = (label if wins else winner), (count if wins else most)
+            winners[index, query] = winner
+            if len(shares):
+                for label in range(len(tally)):
+                    shares[index, query, label] = tally[label] / total
+            for level in range(len(weights)):
+                tally[seen[level]] = 0.0
+
+
+@_compiled
+def average(
+    keys: Array, queries: Array, targets: Array, weights: Array, by_distance: bool, means: Array
+) -> None:
+    """Fill `means` (masks, queries) with the weighted mean of the neighbours' targets."""
+    bits, weights = keys.view(np.uint64), weights.copy()
+    for index in range(len(keys)):
+        for query in range(len(queries)):
+            block, lane = queries[query] // np.uint32(LANES), queries[query] % np.uint32(LANES)
+            if by_distance:
+                _weigh_by_distance(keys, index, block, lane, weights)
+            total = weight = 0.0
+            for level in range(len(weights)):
+                total += weights[level] * targets[bits[index, block, level, lane] & np.uint64(SLOT_MASK)]
+                weight += weights[level]
+            means[index, query] = total / weight

@@ -1,0 +1,152 @@
+"""How rows are divided: for a search, and in the same manner for the tuning and evaluation around it."""
+
+import copy
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import model_selection as sk
+
+from fs_automl.checks import check_integer
+
+Indices = NDArray[np.intp]
+Pairs = list[tuple[Indices, Indices]]
+Splits = Pairs | sk.LeaveOneOut
+"""Leave-one-out stays a splitter, because its list would be a rows x rows array."""
+
+_REPEATED = (sk.RepeatedKFold, sk.RepeatedStratifiedKFold)
+_OF_INDEPENDENT_ROWS = (
+    sk.StratifiedKFold,
+    sk.ShuffleSplit,
+    sk.StratifiedShuffleSplit,
+    sk.LeaveOneOut,
+    sk.LeavePOut,
+)
+_OF_GROUPS = (
+    sk.GroupKFold,
+    sk.StratifiedGroupKFold,
+    sk.GroupShuffleSplit,
+    sk.LeaveOneGroupOut,
+    sk.LeavePGroupsOut,
+)
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """A user's `cv`, with the labels and groups of the rows that it divides."""
+
+    cv: Any
+    y: np.ndarray
+    groups: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, cv: Any, y: np.ndarray, groups: np.ndarray | None = None) -> "Splitter":
+        if cv is None or isinstance(cv, Integral):
+            cv = 5 if cv is None else cv
+            check_integer("cv", cv, 2)
+        elif isinstance(cv, sk.PredefinedSplit):
+            cv = _checked_pairs(cv.split(), len(y))
+        elif isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+            raise ValueError(f"cv must be a number of folds, a splitter or (train, test) pairs, not {cv!r}.")
+        elif not hasattr(cv, "split"):
+            cv = _checked_pairs(cv, len(y))
+        return cls(cv, y, groups)
+
+    @property
+    def rows_are_independent(self) -> bool:
+        """Whether any row may help to predict any other."""
+        shuffled_folds = isinstance(self.cv, sk.KFold) and self.cv.shuffle
+        known = shuffled_folds or isinstance(self.cv, (Integral, *_REPEATED, *_OF_INDEPENDENT_ROWS))
+        return known and self.groups is None
+
+    def take(self, rows: Indices) -> "Splitter":
+        """The same manner of splitting, for some of the rows in ascending order."""
+        cv = self.cv
+        if isinstance(cv, list) and all(train.max() < test.min() for train, test in cv):
+            cv = sk.TimeSeriesSplit(max(len(cv), 2))
+        elif isinstance(cv, list):
+            place = np.full(len(self.y), -1)
+            place[rows] = np.arange(len(rows))
+            kept = [[place[side][place[side] >= 0] for side in pair] for pair in cv]
+            cv = [(train, test) for train, test in kept if len(train) and len(test)] or 5
+        elif isinstance(cv, sk.TimeSeriesSplit) and (cv.test_size or 0) * (cv.n_splits + 1) + cv.gap > len(
+            rows
+        ):
+            cv = sk.TimeSeriesSplit(cv.n_splits, max_train_size=cv.max_train_size, gap=cv.gap)
+        return Splitter(cv, self.y[rows], None if self.groups is None else self.groups[rows])
+
+    def splits(self, seed: int) -> Splits:
+        """The splits that `cv` describes. A number of folds is shuffled, since many files are sorted."""
+        cv = self.cv
+        if isinstance(cv, Integral):
+            return self._folds(int(cv), seed)
+        if isinstance(cv, _REPEATED) and self.groups is not None:
+            return self.held_out(cv.get_n_splits() // cv.n_repeats, seed, repeated=True)
+        if isinstance(cv, sk.LeaveOneOut) and self.groups is None:
+            return cv
+        if hasattr(cv, "split"):
+            if getattr(cv, "random_state", 0) is None and getattr(cv, "shuffle", True):
+                cv = copy.copy(cv)
+                cv.random_state = seed
+            cv = self._split(cv)
+        if self.groups is not None and any(np.isin(self.groups[b], self.groups[a]).any() for a, b in cv):
+            raise ValueError(
+                "cv puts a group on both sides of a split: give a number of folds, or a group splitter."
+            )
+        return cv
+
+    def held_out(self, n_splits: int, seed: int, *, repeated: bool = False) -> Pairs:
+        """Splits of the same kind as `cv`, to score what was chosen with it. Given pairs are used as they are."""
+        cv = self.cv
+        if isinstance(cv, sk.TimeSeriesSplit):
+            forward = sk.TimeSeriesSplit(max(n_splits, 2), max_train_size=cv.max_train_size, gap=cv.gap)
+            return self._split(forward)[-n_splits:]
+        if isinstance(cv, sk.KFold) and not cv.shuffle:
+            return self._split(sk.KFold(max(n_splits, 2)))[:n_splits]
+        if self.rows_are_independent or isinstance(cv, (Integral, *_REPEATED, *_OF_GROUPS)):
+            repeats = cv.n_repeats if repeated and isinstance(cv, _REPEATED) else 1
+            n_folds = n_splits if n_splits > 1 else 4
+            return [
+                pair for repeat in range(repeats) for pair in self._folds(n_folds, seed + repeat)[:n_splits]
+            ]
+        return list(self.splits(seed))[-n_splits:]
+
+    def _folds(self, n_folds: int, seed: int) -> Pairs:
+        units = len(self.y) if self.groups is None else len(np.unique(self.groups))
+        if units < 2:
+            raise ValueError("Too few rows or groups to split: a training part has only one.")
+        n_folds = min(n_folds, units)
+        stratified = self.y.dtype.kind != "f" and np.bincount(self.y).max() >= n_folds
+        if self.groups is None:
+            kind = sk.StratifiedKFold if stratified else sk.KFold
+        else:
+            kind = (
+                sk.StratifiedGroupKFold if stratified and units <= 2000 else sk.GroupKFold
+            )  # it is slow past that
+        return self._split(kind(n_folds, shuffle=True, random_state=seed % 2**32))
+
+    def _split(self, cv: Any) -> Pairs:
+        with warnings.catch_warnings():
+            # The selector names rare classes itself, and `splits` checks the groups.
+            warnings.filterwarnings(
+                "ignore", "The least populated class|The groups parameter|The number of unique"
+            )
+            pairs = cv.split(np.empty((len(self.y), 1)), self.y, self.groups)
+            return _checked_pairs((pair for pair in pairs if len(pair[1])), len(self.y))
+
+
+def _checked_pairs(pairs: Iterable[Any], n_rows: int) -> Pairs:
+    rows = np.arange(n_rows)
+    try:
+        checked = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in pairs]
+    except (IndexError, TypeError) as error:
+        raise ValueError(
+            f"cv must give (train, test) pairs of row numbers below {n_rows}: {error}"
+        ) from error
+    if not checked or not all(len(train) and len(test) for train, test in checked):
+        raise ValueError("cv gives no split, or one with no training or no test rows.")
+    return checked
