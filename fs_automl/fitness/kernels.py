@@ -1,31 +1,21 @@
-"""Exact k nearest neighbours and their votes, with no distance matrix. `simd` explains tiles and keys.
+"""Exact k nearest neighbours, with no distance matrix. `simd` explains tiles and keys.
 
 `columns` is the table transposed. `rows`, `folds` and `slots` have shape (blocks, LANES), and end in a block of
 padding. A row's neighbours come from the other folds; `asks` marks the blocks that hold a test row.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from numba import njit
 
+from fs_automl.compiling import compiled
 from fs_automl.fitness import simd
-from fs_automl.fitness.simd import LANES, SLOT_MASK, TOUCHING
+from fs_automl.fitness.simd import LANES
 
 Array = np.ndarray
 _PADDING = 1e15  # far from every row, with a square that float32 can still sum
 _UNSEEN = 2.0**127
 
 
-def _compiled(function: Callable[..., Any]) -> Any:
-    try:
-        return njit(function, cache=True, nogil=True, error_model="numpy")
-    except RuntimeError:  # numba found no writable folder for its cache
-        return njit(function, nogil=True, error_model="numpy")
-
-
-@_compiled
+@compiled
 def _gather(columns: Array, mask: Array, rows: Array, n_rows: int, in_order: bool, space: Array) -> Array:
     """Pack the selected columns as (blocks, features, LANES), so that a tile reads two straight runs."""
     selected, count = np.empty(len(mask), np.int64), 0
@@ -46,7 +36,7 @@ def _gather(columns: Array, mask: Array, rows: Array, n_rows: int, in_order: boo
     return panel
 
 
-@_compiled
+@compiled
 def all_pairs(
     columns: Array,
     masks: Array,
@@ -101,7 +91,7 @@ def all_pairs(
                     simd.open_blocks(panel, folds, best, near, a, level)
 
 
-@_compiled
+@compiled
 def sweep(
     columns: Array,
     mask: Array,
@@ -134,66 +124,3 @@ def sweep(
                 reach = 0.0
                 for lane in range(min(LANES, n_rows - a * LANES)):
                     reach = max(reach, 1.001 * best[a, -1, lane])  # a margin for rounding
-
-
-@_compiled
-def _weigh_by_distance(keys: Array, index: int, block: int, lane: int, weights: Array) -> None:
-    """As in scikit-learn: by inverse distance, unless some neighbours coincide with the query."""
-    coincides = keys[index, block, 0, lane] < 2 * TOUCHING
-    for level in range(len(weights)):
-        squared = keys[index, block, level, lane]
-        weights[level] = (1.0 if squared < 2 * TOUCHING else 0.0) if coincides else 1 / np.sqrt(squared)
-
-
-@_compiled
-def vote(
-    keys: Array,
-    queries: Array,
-    labels: Array,
-    weights: Array,
-    by_distance: bool,
-    winners: Array,
-    shares: Array,
-) -> None:
-    """Fill `winners` (masks, queries), and `shares` (masks, queries, classes) unless it is empty."""
-    bits, tally, weights = keys.view(np.uint64), np.zeros(shares.shape[2]), weights.copy()
-    seen = np.empty(len(weights), np.uint32)
-    for index in range(len(keys)):
-        for query in range(len(queries)):
-            block, lane = queries[query] // np.uint32(LANES), queries[query] % np.uint32(LANES)
-            if by_distance:
-                _weigh_by_distance(keys, index, block, lane, weights)
-            total = 0.0
-            for level in range(len(weights)):
-                seen[level] = labels[bits[index, block, level, lane] & np.uint64(SLOT_MASK)]
-                tally[seen[level]] += weights[level]
-                total += weights[level]
-            winner, most = seen[0], 0.0
-            for level in range(len(weights)):
-                label, count = seen[level], tally[seen[level]]
-                wins = (count > most) | ((count == most) & (label < winner))
-                winner, most = (label if wins else winner), (count if wins else most)
-            winners[index, query] = winner
-            if len(shares):
-                for label in range(len(tally)):
-                    shares[index, query, label] = tally[label] / total
-            for level in range(len(weights)):
-                tally[seen[level]] = 0.0
-
-
-@_compiled
-def average(
-    keys: Array, queries: Array, targets: Array, weights: Array, by_distance: bool, means: Array
-) -> None:
-    """Fill `means` (masks, queries) with the weighted mean of the neighbours' targets."""
-    bits, weights = keys.view(np.uint64), weights.copy()
-    for index in range(len(keys)):
-        for query in range(len(queries)):
-            block, lane = queries[query] // np.uint32(LANES), queries[query] % np.uint32(LANES)
-            if by_distance:
-                _weigh_by_distance(keys, index, block, lane, weights)
-            total = weight = 0.0
-            for level in range(len(weights)):
-                total += weights[level] * targets[bits[index, block, level, lane] & np.uint64(SLOT_MASK)]
-                weight += weights[level]
-            means[index, query] = total / weight

@@ -5,19 +5,20 @@ from typing import Literal
 
 import numpy as np
 
-from fs_automl.fitness import kernels
+from fs_automl.fitness import kernels, votes
+from fs_automl.fitness.metrics import Output
 from fs_automl.fitness.precision import kernel_columns
 from fs_automl.fitness.rounds import Round, in_blocks, rounds_of
 from fs_automl.fitness.simd import LANES, SLOT_MASK
 from fs_automl.fitness.splits import Indices, Splits
+from fs_automl.fitness.target import Target
 
-Output = Literal["label", "shares", "value"]
 Weighting = Literal["uniform", "distance", "rank"]
 MAX_ROWS = SLOT_MASK - 2 * LANES
 
 
 class Neighbours:
-    """KNN's predictions of each test row of each split. `y` holds class numbers from 0, or real targets.
+    """KNN's predictions of each test row of each split.
 
     Predictions come in the order of `tested`, and `split_of` gives the split that each belongs to. The
     weighting "rank" falls linearly from the nearest neighbour to the k-th.
@@ -26,7 +27,7 @@ class Neighbours:
     def __init__(
         self,
         X: np.ndarray,
-        y: np.ndarray,
+        target: Target,
         splits: Splits,
         k: int,
         weighting: Weighting,
@@ -53,14 +54,13 @@ class Neighbours:
             [r.folds[s] + o for r, s, o in zip(self.rounds, slots, offsets, strict=False)]
         )
         self._queries = [s.astype(np.uint32) for s in slots]
-        classes = y.dtype.kind != "f"
+        y, classes = target.y, target.classes is not None
         self._targets = [y[round_.rows].astype(np.uint32 if classes else float) for round_ in self.rounds]
-        self.n_outputs = int(y.max()) + 1 if classes else 1
+        self.n_outputs = 1 if target.classes is None else len(target.classes)
         self._weights = np.arange(k, 0.0, -1) if weighting == "rank" else np.ones(k)
         self._by_distance = weighting == "distance"
 
     def predict(self, masks: np.ndarray, output: Output) -> np.ndarray:
-        """Shape (masks, tested), and for "shares" a last axis of classes."""
         parts = [self._predict_round(index, masks, output) for index in range(len(self.rounds))]
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
@@ -69,12 +69,15 @@ class Neighbours:
         keys = self._finders[index].nearest(masks)
         ballot = (keys, self._queries[index], self._targets[index], self._weights, self._by_distance)
         if output == "value":
-            kernels.average(*ballot, means := np.empty(shape))
+            votes.average(*ballot, means := np.empty(shape))
             return means
+        if output == "brier":
+            votes.brier(*ballot, errors := np.empty(shape))
+            return errors
         winners = np.empty(shape, np.uint32)
-        shares = np.empty((len(masks) if output == "shares" else 0, shape[1], self.n_outputs))
-        kernels.vote(*ballot, winners, shares)
-        return shares if output == "shares" else winners
+        shares = np.empty((0 if output == "label" else len(masks), shape[1], self.n_outputs))
+        votes.vote(*ballot, winners, shares)
+        return winners if output == "label" else shares if output == "shares" else shares[..., -1]
 
 
 class _Finder:

@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn import model_selection as sk
 
@@ -44,7 +45,7 @@ class Splitter:
     groups: np.ndarray | None = None
 
     @classmethod
-    def of(cls, cv: Any, y: np.ndarray, groups: np.ndarray | None = None) -> "Splitter":
+    def of(cls, cv: Any, y: np.ndarray, groups: Any = None) -> "Splitter":
         if cv is None or isinstance(cv, Integral):
             cv = 5 if cv is None else cv
             check_integer("cv", cv, 2)
@@ -54,7 +55,7 @@ class Splitter:
             raise ValueError(f"cv must be a number of folds, a splitter or (train, test) pairs, not {cv!r}.")
         elif not hasattr(cv, "split"):
             cv = _checked_pairs(cv, len(y))
-        return cls(cv, y, groups)
+        return cls(cv, y, None if groups is None else _group_numbers(groups, len(y)))
 
     @property
     def rows_are_independent(self) -> bool:
@@ -150,3 +151,12 @@ def _checked_pairs(pairs: Iterable[Any], n_rows: int) -> Pairs:
     if not checked or not all(len(train) and len(test) for train, test in checked):
         raise ValueError("cv gives no split, or one with no training or no test rows.")
     return checked
+
+
+def _group_numbers(groups: Any, n_rows: int) -> Indices:
+    if np.shape(groups) != (n_rows,):
+        raise ValueError(f"groups has shape {np.shape(groups)}, but X has {n_rows} rows.")
+    numbers = pd.factorize(np.asarray(groups), sort=True)[0]
+    if numbers.min() < 0:
+        raise ValueError(f"groups is missing for {np.count_nonzero(numbers < 0)} rows.")
+    return numbers
