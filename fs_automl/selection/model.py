@@ -1,0 +1,84 @@
+"""The model that is delivered: it predicts from the raw table, and needs only the selected columns."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+
+from fs_automl.fitness.learners import fit_learner, is_plain_knn
+from fs_automl.selection.dataset import Dataset, constant_score
+from fs_automl.tables import TableEncoder
+
+__all__ = ["SelectedModel", "constant_score", "fit_on"]
+
+
+def fit_on(data: Dataset, learner: Any, X: np.ndarray, seed: int) -> Any:
+    """Fit on encoded columns. A KNN gets the rows in a seeded order, since their order breaks its ties."""
+    if not is_plain_knn(learner):
+        return fit_learner(learner, X, data.target)
+    order = np.random.default_rng(seed).permutation(len(data))
+    fitted = fit_learner(learner, X[order], data.target.take(order))
+    return fitted.set_params(n_neighbors=min(fitted.n_neighbors, len(data)))
+
+
+def _offers(method: str) -> Any:
+    return available_if(lambda model: hasattr(model.estimator_, method))
+
+
+class SelectedModel(BaseEstimator):
+    """Imputing, encoding, scaling and an estimator, fitted on the selected columns.
+
+    A data frame is read by name. An array has either the selected columns or all the original ones.
+
+    Attributes
+    ----------
+    selected_features_ : the names of the columns that it needs
+    support_ : which of the original columns those are
+    encoder_, estimator_ : the fitted steps
+    """
+
+    support_: np.ndarray
+    selected_features_: list[str]
+    encoder_: TableEncoder
+    estimator_: Any
+
+    @classmethod
+    def of(cls, data: Dataset, support: np.ndarray, learner: Any, seed: int) -> Self:
+        model, table = cls(), data.table.select(support)
+        model.support_, model.selected_features_ = support.copy(), list(table.names)
+        model.encoder_ = TableEncoder(scale=data.scale).fit(table)
+        model.estimator_ = fit_on(data, learner, model.encoder_.transform(table), seed)
+        return model
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.estimator_.classes_
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.estimator_.predict(self._encode(X))
+
+    @_offers("predict_proba")
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.estimator_.predict_proba(self._encode(X))
+
+    @_offers("decision_function")
+    def decision_function(self, X: Any) -> np.ndarray:
+        return self.estimator_.decision_function(self._encode(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, or R² for regression."""
+        return self.estimator_.score(self._encode(X), y, sample_weight=sample_weight)
+
+    def _encode(self, X: Any) -> np.ndarray:
+        if not hasattr(X, "columns"):
+            X = X.tocsc() if hasattr(X, "tocsc") else X if hasattr(X, "shape") else np.array(X, object)
+            if X.shape[1:] == self.support_.shape:
+                X = X.select(self.support_) if hasattr(X, "select") else X[:, self.support_]
+        return self.encoder_.transform(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = get_tags(self.estimator_)
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
