@@ -1,0 +1,1 @@
+"""The top-level functions. Each checks its input, runs a study and records it."""

@@ -1,0 +1,1 @@
+"""Turns results into MLflow runs, models, plots and reports."""

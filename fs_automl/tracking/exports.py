@@ -1,0 +1,63 @@
+"""Values, tables and curves in the forms that are stored. Users' text stays text."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from fs_automl.algorithms.contract import Floats
+from fs_automl.search.driver import best_after
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def plain(value: Any) -> Any:
+    """The value in JSON's types. Other objects are described, since their `repr` may hold data."""
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, float):
+        return value if np.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Mapping | pd.Series):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range | pd.Index):
+        return [plain(item) for item in value]
+    if isinstance(value, BaseEstimator) or hasattr(value, "get_n_splits"):
+        return " ".join(repr(value).split())
+    return getattr(value, "__name__", type(value).__name__)
+
+
+def write_json(content: Any, path: Path) -> None:
+    write_text(json.dumps(plain(content), ensure_ascii=False), path)
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write without the index. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    table = table.rename(columns=_as_cell)
+    table = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(_as_cell))
+    write_text(table.to_csv(index=False, lineterminator="\r\n"), path)
+
+
+def write_text(text: str, path: Path) -> None:
+    write_bytes(text.encode(), path)
+
+
+def write_bytes(content: bytes, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+def thinned(history: Floats, points: int = 100) -> tuple[Floats, Floats]:
+    """A search's curve at no more than this many counts of evaluations, its first and last among them."""
+    steps = np.unique(np.linspace(1, history[-1, 0], points).round())
+    return steps, best_after(history, steps)
+
+
+def _as_cell(value: Any) -> Any:
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+    return f"'{value}" if is_formula else value

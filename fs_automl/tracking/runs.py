@@ -1,0 +1,203 @@
+"""An MLflow run as `tune`, `compare` and `autolog` write it: batched, and never left RUNNING."""
+
+import json
+import platform
+import re
+import signal
+import tempfile
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import mlflow
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.utils import name_utils
+
+import fs_automl
+from fs_automl.redaction import without_passwords
+from fs_automl.tracking import store
+from fs_automl.tracking.exports import plain
+
+RUN_FORMAT = 1
+FORMAT_TAG, KIND_TAG = "fs_automl.format", "fs_automl.kind"
+_LIBRARIES = ("mlflow", "numba", "numpy", "optuna", "pandas", "scikit-learn", "scipy")
+_LONGEST_KEY, _LONGEST_VALUE = 240, 5000
+
+Values = Mapping[str, Any]
+Curves = Mapping[str, tuple[Iterable[float], Iterable[float]]]
+"""For each metric, its steps and its values."""
+
+
+class Run:
+    """Writes to one run. A store that fails raises ConnectionError."""
+
+    def __init__(self, run: mlflow.entities.Run) -> None:
+        self.id, self.experiment_id = run.info.run_id, run.info.experiment_id
+        self.url, self.ui_command = store.run_url(self.experiment_id, self.id), store.ui_command()
+        self.status = "FINISHED"
+        """How `open_run` ends the run, unless an exception decides that."""
+        self._client = mlflow.MlflowClient()
+        self._params, self._user = dict(run.data.params), run.info.user_id
+
+    def log(
+        self,
+        params: Values | None = None,
+        metrics: Values | None = None,
+        curves: Curves | None = None,
+        tags: Values | None = None,
+    ) -> None:
+        """Log in one batch. Metrics that are None are skipped.
+
+        MLflow refuses to change a parameter, and `mlflow run` has logged each as it was typed.
+        A value that differs from that goes under `resolved.<name>`.
+        """
+        now = int(1000 * time.time())
+        points = [(key, 0, value) for key, value in (metrics or {}).items() if value is not None]
+        points += [
+            (key, *point) for key, curve in (curves or {}).items() for point in zip(*curve, strict=True)
+        ]
+        with store.reaching():
+            self._client.log_batch(
+                self.id,
+                [Metric(safe_key(key), float(value), now, int(step)) for key, step, value in points],
+                list(self._new_params(params or {})),
+                [RunTag(safe_key(key), as_text(value)) for key, value in (tags or {}).items()],
+                synchronous=True,
+            )
+
+    def child(
+        self,
+        name: str,
+        kind: str,
+        *,
+        params: Values | None = None,
+        metrics: Values | None = None,
+        curves: Curves | None = None,
+        tags: Values | None = None,
+        status: str = "FINISHED",
+    ) -> "Run":
+        """Add a child run that has already ended."""
+        lineage = {"mlflow.parentRunId": self.id, "mlflow.user": self._user, **_identity(kind)}
+        with store.reaching():
+            child = Run(self._client.create_run(self.experiment_id, tags=lineage, run_name=name))
+            try:
+                child.log(params, metrics, curves, tags)
+            finally:
+                self._client.set_terminated(child.id, status)
+        return child
+
+    def children(self) -> list[mlflow.entities.Run]:
+        with store.reaching():
+            query = f"tags.mlflow.parentRunId = '{self.id}'"
+            return list(self._client.search_runs([self.experiment_id], query, max_results=50_000))
+
+    def log_data(self, name: str, digest: str, rows: int, columns: int) -> None:
+        """Name the data in the UI's Dataset column. Nothing of its content is stored."""
+        profile = json.dumps({"num_rows": rows, "num_elements": rows * columns})
+        data = Dataset(as_text(name)[:500], digest[:36], "code", json.dumps({"tags": {}}), profile=profile)
+        with store.reaching():
+            self._client.log_inputs(
+                self.id, [DatasetInput(data, [InputTag("mlflow.data.context", "training")])]
+            )
+
+    @contextmanager
+    def artifacts(self) -> Iterator[Path]:
+        """A folder whose files become the run's artifacts."""
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder)
+            with store.reaching():
+                self._client.log_artifacts(self.id, folder)
+
+    def _new_params(self, params: Values) -> Iterator[Param]:
+        for name, value in params.items():
+            key, text = safe_key(name), as_text(value)
+            while self._params.get(key, text) != text:
+                key = f"resolved.{key}"
+            if key not in self._params:
+                self._params[key] = text
+                yield Param(key, text)
+
+
+@contextmanager
+def open_run(
+    kind: str, name: str, *, experiment: str | None = None, run_id: str | None = None
+) -> Iterator[Run]:
+    """Open the run that `mlflow run` made, a child of the active run, or a new run. `run_id` reopens one.
+
+    It ends as KILLED after Ctrl-C or SIGTERM, as FAILED after another exception, and else as `run.status`.
+    """
+    with store.connecting() as client:
+        started = _start(client, name, experiment, run_id)
+    try:
+        with _exit_on_sigterm():
+            run = Run(started)
+            versions = {f"version.{library}": version(library) for library in _LIBRARIES}
+            ours = {"version.fs-automl": fs_automl.__version__, "version.python": platform.python_version()}
+            naming = {"mlflow.runName": name} if _is_generated(started.info.run_name) else {}
+            run.log(tags=_identity(kind) | versions | ours | naming)
+            yield run
+    except BaseException as error:
+        with suppress(ConnectionError), store.reaching(MLFLOW_HTTP_REQUEST_MAX_RETRIES="0"):
+            mlflow.end_run("FAILED" if isinstance(error, Exception) else "KILLED")
+        raise
+    with store.reaching():
+        mlflow.end_run(run.status)
+
+
+def safe_key(name: str) -> str:
+    """A metric or parameter key that MLflow accepts on every system."""
+    return re.sub(r"[^\w.\- ]|^\.", "_", name)[:_LONGEST_KEY] or "_"
+
+
+def as_text(value: Any) -> str:
+    """A parameter's value, short enough for MLflow."""
+    value = plain(value)
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
+    text = without_passwords(text)
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
+
+
+def _start(client: mlflow.MlflowClient, name: str, experiment: str | None, run_id: str | None) -> Any:
+    if run_id:
+        return mlflow.start_run(run_id, nested=True)
+    if mlflow.environment_variables.MLFLOW_RUN_ID.get():
+        return mlflow.start_run(nested=True)
+    experiment_id = None
+    if parent := mlflow.active_run():
+        experiment_id = parent.info.experiment_id
+    elif experiment:
+        found = client.get_experiment_by_name(experiment)
+        experiment_id = found.experiment_id if found else client.create_experiment(experiment)
+    return mlflow.start_run(experiment_id=experiment_id, run_name=name, nested=True)
+
+
+def _identity(kind: str) -> dict[str, str]:
+    return {FORMAT_TAG: str(RUN_FORMAT), KIND_TAG: kind}
+
+
+def _is_generated(run_name: str) -> bool:
+    """Whether this is a name such as `bold-owl-12`, which `mlflow run` makes up when given none."""
+    words = re.fullmatch(r"([a-z]+)-([a-z]+)-\d*", run_name)
+    return bool(words and words[2] in getattr(name_utils, "_GENERATOR_NOUNS", ()))
+
+
+@contextmanager
+def _exit_on_sigterm() -> Iterator[None]:
+    """Schedulers and containers stop a job by SIGTERM, which by default skips all cleaning up."""
+
+    def leave(number: int, _frame: object) -> None:
+        raise SystemExit(128 + number)
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, leave)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

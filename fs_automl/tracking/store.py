@@ -1,0 +1,86 @@
+"""The tracking store: reaching it safely, failing quickly, and the way to it in a browser."""
+
+import hashlib
+import os
+import shlex
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import mlflow
+from filelock import FileLock
+from mlflow.exceptions import MlflowException
+from sqlalchemy import make_url
+from sqlalchemy.exc import SQLAlchemyError
+
+from fs_automl.redaction import without_passwords
+
+_LOCAL_UI = "http://127.0.0.1:5000"
+_DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
+_SETTINGS = {
+    # MLflow's defaults wait four minutes for a server that is down.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "PGCONNECT_TIMEOUT": "10",
+    # It would print two links for every child run, each with the address's password.
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+}
+
+
+@contextmanager
+def reaching(**settings: str) -> Iterator[None]:
+    """Wraps calls to the store. Its failures become a one-line ConnectionError that holds no password."""
+    unset = {name: value for name, value in (_SETTINGS | settings).items() if name not in os.environ}
+    os.environ.update(unset)
+    try:
+        yield
+    except (MlflowException, SQLAlchemyError, OSError) as error:
+        if type(error) is ConnectionError:
+            raise
+        cause = " ".join(str(error).split())
+        message = f"Cannot use the tracking store at {mlflow.get_tracking_uri()} ({cause})"
+        raise ConnectionError(without_passwords(message)) from None
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
+
+
+@contextmanager
+def connecting() -> Iterator[mlflow.MlflowClient]:
+    """Wraps the first calls to the store, which may create its tables or an experiment."""
+    quickly = reaching(MLFLOW_HTTP_REQUEST_MAX_RETRIES="1", MLFLOW_HTTP_REQUEST_TIMEOUT="15")
+    with quickly, _one_process_at_a_time(mlflow.get_tracking_uri()):
+        yield mlflow.MlflowClient()
+
+
+def run_url(experiment_id: str, run_id: str) -> str | None:
+    """The run's page: on the tracking server, or in the UI that `ui_command` starts."""
+    address = urlsplit(mlflow.get_tracking_uri())
+    if address.scheme in ("http", "https"):
+        site = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path.rstrip('/')}"
+    elif ui_command():
+        site = _LOCAL_UI
+    else:
+        return None
+    # Without the last part the UI opens its GenAI view, which lists no runs.
+    return f"{site}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
+
+
+def ui_command() -> str | None:
+    """The command that serves this store's UI, or None where a server does that already."""
+    uri = mlflow.get_tracking_uri()
+    if not uri.startswith((*_DATABASES, "file:")):
+        return None
+    return f"mlflow ui --backend-store-uri {shlex.quote(without_passwords(uri))}"
+
+
+def _one_process_at_a_time(uri: str) -> AbstractContextManager[object]:
+    """Processes that migrate a new database together break it."""
+    if not uri.startswith(_DATABASES):
+        return nullcontext()
+    if uri.startswith("sqlite"):
+        return FileLock(f"{make_url(uri).database}.lock")
+    digest = hashlib.sha256(without_passwords(uri).encode()).hexdigest()[:16]
+    return FileLock(Path(tempfile.gettempdir(), f"fs-automl-{digest}.lock"), mode=0o666)
