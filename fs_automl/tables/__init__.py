@@ -1,0 +1,7 @@
+"""Users' tables and labels, and how they become numbers."""
+
+from fs_automl.tables.encoder import TableEncoder
+from fs_automl.tables.labels import as_labels
+from fs_automl.tables.table import Table, as_frame, as_table
+
+__all__ = ["Table", "TableEncoder", "as_frame", "as_labels", "as_table"]
