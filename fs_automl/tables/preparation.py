@@ -1,0 +1,134 @@
+"""What is done to a user's table once, before any split: which rows and columns take part."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fs_automl.tables.cells import parse, read_as
+from fs_automl.tables.columns import Columns
+from fs_automl.tables.giveaways import give_aways
+from fs_automl.tables.labels import as_column, is_missing
+from fs_automl.tables.table import Table, as_frame, as_table
+
+_DRESSED_NUMBER = re.compile(r"[-+−(<>~$€£¥\s]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?([%$€£¥)]|\s[^\W\d]{1,4})?", re.I)  # noqa: RUF001
+_LOCAL_DATE = re.compile(r"\d{1,2}[-/.]\d{1,2}[-/.](\d\d){1,2}( .*)?")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`keep`, `feature_groups` and `costs` go by name, since leaving columns out shifts their positions."""
+
+    X: pd.DataFrame
+    y: pd.Series
+    groups: np.ndarray | None
+    sample_weight: np.ndarray | None
+    left_out: dict[str, str]
+    n_unlabelled: int
+    keep: list[str] | None = None
+    feature_groups: list[list[str]] | None = None
+    costs: dict[str, float] | None = None
+
+
+def prepare(
+    X: Any,
+    y: Any,
+    keep: Any = None,
+    drop: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    feature_groups: Any = None,
+    costs: Any = None,
+) -> Prepared:
+    """Leave out the rows with no label, and the columns that give the answer away or never vary.
+
+    `keep` and `drop` overrule that. `y`, `groups` and `sample_weight` may each name a column of X.
+    """
+    frame = as_frame(X)
+    names = frame.columns.tolist()
+    columns = Columns(names)
+    kept = [names[index] for index in columns.positions("keep", keep)]
+    left_out = {names[index]: "dropped on request" for index in columns.positions("drop", drop)}
+    if y is None:
+        raise ValueError("y is None: give the labels, or the name of their column.")
+    per_row = {}
+    for option, given in {"y": y, "groups": groups, "sample_weight": sample_weight}.items():
+        if isinstance(given, (str, int)):
+            given = frame.iloc[:, columns.positions(option, given)[0]]
+            left_out[given.name] = "the label" if option == "y" else f"used as {option}"
+        if given is not None:
+            per_row[option] = as_column(given, option)
+            if len(per_row[option]) != len(frame):
+                raise ValueError(f"X has {len(frame)} rows, but {option} has {len(per_row[option])}.")
+    if clashes := [name for name in kept if name in left_out]:
+        raise ValueError(f"keep names {clashes[0]!r}, which is {left_out[clashes[0]]}.")
+
+    labelled = ~is_missing(per_row["y"])
+    if not labelled.any():
+        raise ValueError("No row has a label." if len(frame) else "The table has no rows.")
+    if not labelled.all():
+        frame, per_row = frame[labelled], {option: column[labelled] for option, column in per_row.items()}
+    frame = frame.drop(columns=list(left_out))
+    if frame.shape[1]:
+        table = as_table(frame)
+        found = give_aways(table, per_row["y"]) | _constants(table)
+        _refuse_misread(
+            frame, table, {*kept, *(name for name in found if not found[name].startswith("text"))}
+        )
+        left_out |= {name: found[name] for name in table.names if name in found and name not in kept}
+        frame = frame.drop(columns=list(left_out), errors="ignore")
+    if not frame.shape[1]:
+        reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(left_out.items())[:5])
+        raise ValueError(f"No column is left to select from. {reasons}.")
+
+    together = [
+        [names[i] for i in group if names[i] not in left_out] for group in columns.groups(feature_groups)
+    ]
+    prices = columns.costs(costs)
+    return Prepared(
+        frame,
+        per_row["y"].set_axis(frame.index),
+        per_row["groups"].to_numpy() if "groups" in per_row else None,
+        _weights(per_row["sample_weight"]) if "sample_weight" in per_row else None,
+        {name: reason for name, reason in left_out.items() if reason != "the label"},
+        int((~labelled).sum()),
+        kept or None,
+        [group for group in together if group] or None,
+        None
+        if prices is None
+        else {n: float(c) for n, c in zip(names, prices, strict=True) if n not in left_out},
+    )
+
+
+def _weights(column: pd.Series) -> np.ndarray:
+    return read_as(column.rename("sample_weight"), "number")
+
+
+def _constants(table: Table) -> dict[str, str]:
+    """A gap in text counts as a value. One among numbers does not, since it is imputed."""
+    low, high = np.fmin.reduce(table.values), np.fmax.reduce(table.values)
+    return {
+        table.names[index]: "empty" if np.isnan(low[index]) else "constant"
+        for index in np.flatnonzero(~(low < high))
+        if not table.levels[index] or not np.isnan(table.values[:, index]).any()
+    }
+
+
+def _refuse_misread(frame: pd.DataFrame, table: Table, settled: set[str]) -> None:
+    """Numbers or dates that were read as text would count as unrelated levels, and be lost."""
+    for name, levels in zip(table.names, table.levels, strict=True):
+        if not levels or len(levels) <= 10 or name in settled or frame[name].dtype == "category":
+            continue
+        sample = levels[:: len(levels) // 1000 + 1]
+        for kind, pattern, form in (
+            ("date", _LOCAL_DATE, "YYYY-MM-DD"),
+            ("number", _DRESSED_NUMBER, "1234.5"),
+        ):
+            if sum(not pattern.fullmatch(level) for level in sample) <= min(3, len(sample) // 8):
+                unread = parse(frame[name], kind)[1]  # type: ignore[arg-type]
+                raise ValueError(
+                    f"Column {name!r} looks like {kind}s, but holds {str(frame[name][unread].iloc[0])[:50]!r}. "
+                    f"Write its cells as {form} or leave them empty, or drop the column."
+                )
