@@ -16,7 +16,6 @@ class AdaptiveBinaryBat(Algorithm):
     """Bats that invert more bits as the better ones grow alike."""
 
     source = "Li, Shen, Ruan and Yang, after Mirjalili's binary bat algorithm"
-    reconstructed = True
     encoding = "bits"
     continuous = False
 
@@ -26,10 +25,14 @@ class AdaptiveBinaryBat(Algorithm):
     r0: float = parameter(0.1, Range(0.02, 0.9, log=True), valid=(0, 1))
     loudness_decay: float = parameter(0.9, Range(0.5, 0.99), valid=(0, 1))
     gamma: float = parameter(0.9, Range(0.5, 0.99))
-    transfer: str = parameter("v4", valid=tuple(V_SHAPED))
+    transfer: str = parameter("v4", list(V_SHAPED), valid=tuple(V_SHAPED))
     entropy_divisor: str = parameter("population", valid=("population", "better"))
     reference: str = parameter("own", valid=("own", "best"))
     """Whose fitness a bat must beat to grow quieter and change its pulse rate."""
+
+    @property
+    def reconstructed(self) -> bool:
+        return self.eta > 0 or self.reference == "own"
 
     def search(self, run: Run) -> Search:
         rng, bats = run.rng, random_bits(run, run.population)

@@ -3,27 +3,40 @@
 import numpy as np
 
 from fs_automl.algorithms.contract import Floats
+from fs_automl.compiling import compiled
 
 
 def tent_sequences(count: int, length: int, peak: float, rng: np.random.Generator) -> Floats:
     """One orbit in each row. The noise of up to 1/count keeps an orbit off the map's fixed points."""
-    orbits = rng.random((length, count))
-    orbits[1:] /= count
-    for previous, current in zip(orbits, orbits[1:], strict=False):
-        current += np.minimum(previous / peak, (1 - previous) / (1 - peak))
-        current %= 1
-    return np.ascontiguousarray(orbits.T)
+    orbits = rng.random((count, length))
+    _tent(orbits, float(peak))
+    return orbits
+
+
+@compiled
+def _tent(draws: Floats, peak: float) -> None:
+    for orbit in range(len(draws)):
+        y = draws[orbit, 0]
+        for step in range(1, draws.shape[1]):
+            y = min(y / peak, (1 - y) / (1 - peak)) + draws[orbit, step] / len(draws)
+            draws[orbit, step] = y = y - (y >= 1)
 
 
 def henon_sequences(count: int, length: int, rng: np.random.Generator) -> Floats:
     """One orbit in each row, on the classical attractor. Other constants can diverge or cycle."""
+    orbits = np.empty((count, length))
+    _henon(orbits, rng.uniform(0, 0.1, (count, 2)))
+    return orbits
+
+
+@compiled
+def _henon(orbits: Floats, starts: Floats) -> None:
     transient, extent = 100, 1.3
-    h, g = rng.uniform(0, 0.1, (2, count))
-    orbits = np.empty((count, transient + length))
-    for step in range(transient + length):
-        h, g = 1 + g - 1.4 * h * h, 0.3 * h
-        orbits[:, step] = h
-    return (orbits[:, transient:] + extent) / (2 * extent)
+    for orbit in range(len(orbits)):
+        h, g = starts[orbit, 0], starts[orbit, 1]
+        for step in range(-transient, orbits.shape[1]):
+            h, g = 1 + g - 1.4 * h * h, 0.3 * h
+            orbits[orbit, max(step, 0)] = (h + extent) / (2 * extent)
 
 
 def logistic_step(z: Floats, rng: np.random.Generator) -> Floats:

@@ -1,7 +1,7 @@
 """What an algorithm declares, and what the driver hands it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Protocol, Self
 
@@ -27,8 +27,9 @@ driver does not resume the generator.
 class Range:
     """An interval to tune within. Integer ends give integer values."""
 
-    low: float
-    high: float
+    low: float | Floats
+    high: float | Floats
+    """The box: two numbers in feature selection, and for a function one pair for each dimension."""
     log: bool = False
     step: int = 1
 
@@ -56,8 +57,9 @@ class Run(Protocol):
     rng: np.random.Generator
     population: int
     dimensions: int
-    low: float
-    high: float
+    low: float | Floats
+    high: float | Floats
+    """The box: two numbers in feature selection, and for a function one pair for each dimension."""
     binary: bool
     """Whether positions stand for masks, and not for a function's arguments."""
     best: Floats
@@ -88,8 +90,6 @@ class Algorithm(ABC):
     """An optimiser: a frozen dataclass of parameters, with its update rule in `search`."""
 
     source: ClassVar[str] = ""
-    reconstructed: ClassVar[bool] = False
-    """Whether part of the rule is this project's reading of an incomplete source."""
     encoding: ClassVar[EncodingName] = "unit"
     continuous: ClassVar[bool] = True
     """Whether it can also minimise a function of real numbers."""
@@ -99,6 +99,11 @@ class Algorithm(ABC):
 
     start_share: float | None = parameter(None, valid=(0, 1))
     """The share of features that the first population selects. None keeps the algorithm's own start."""
+
+    @property
+    def reconstructed(self) -> bool:
+        """Whether a defining rule is this project's reading of an incomplete source."""
+        return False
 
     @abstractmethod
     def search(self, run: Run) -> Search: ...
@@ -130,7 +135,9 @@ class Algorithm(ABC):
             space["start_share"] = Range(1 / dimensions, 0.8, log=True)
         return space
 
-    def with_parameters(self, parameters: dict[str, Any]) -> Self:
+    def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
+        if not isinstance(parameters, Mapping):
+            raise ValueError(f"algo_params must be a dict of names and values, not {parameters!r}.")
         known = self.parameters()
         if unknown := sorted(parameters.keys() - known.keys()):
             raise ValueError(f"Unknown parameter {unknown[0]!r}: this algorithm takes {', '.join(known)}.")

@@ -24,9 +24,9 @@ def swarm_move(run: Run, swarm: Floats, c1: float, c2: float, step_gain: float) 
     force = 0.5 * np.exp(-folded / 1.5) - np.exp(-folded)
     pull = squareform(np.divide(force, distance, out=np.zeros_like(force), where=distance > 1e-12))
     np.fill_diagonal(pull, -pull.sum(axis=1))
-    pull *= c1 * c2 * (run.high - run.low) / 2 * (step_gain if run.binary else 1)
+    pull *= c1 * c2 * (step_gain if run.binary else 1) / 2
     # Unlike BLAS, einsum rounds alike on any number of threads. Centring keeps close agents from cancelling.
-    return run.best + np.einsum("il,ld->id", pull, swarm - run.best)
+    return run.best + (run.high - run.low) * np.einsum("il,ld->id", pull, swarm - run.best)
 
 
 @dataclass(frozen=True, kw_only=True)

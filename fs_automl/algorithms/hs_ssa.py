@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search, parameter
-from fs_automl.algorithms.operators import flipped, random_features
-from fs_automl.algorithms.ssa import follow, leader_move
+from fs_automl.algorithms.operators import flip, flip_at_random
+from fs_automl.algorithms.ssa import advance
 from fs_automl.algorithms.tso import transient_move
 
 QUARTER_PROBABILITIES = np.array([0.8, 0.6, 0.4, 0.2])
@@ -50,27 +50,34 @@ class HybridSalpSwarm(Algorithm):
 
     def _move(self, run: Run, chain: Floats) -> None:
         follows = run.rng.random(run.population) > 0.5
-        follows[0] = False
-        chain[~follows] = transient_move(run, chain[~follows], self.tso_k, shared_draw=True)
-        chain[0] = leader_move(run)
-        follow(chain, follows.nonzero()[0].tolist())
+        follows[0] = True
+        transient_move(run, chain, ~follows, self.tso_k, shared_draw=True)
+        advance(run, chain, follows)
 
     def _early_search(self, run: Run, chain: Floats, fitness: Floats) -> Search:
         """Replace the worse half with fresh agents and neighbours of the best."""
         half = run.population // 2
         fresh = self.ranked_start(run, half // 2)
         counts = run.rng.integers(1, MOST_FLIPS + 1, half - len(fresh))
-        newcomers = np.vstack([fresh, *(flipped(run.best, random_features(run, n)) for n in counts)])
+        newcomers = np.array(
+            [*fresh, *(flip_at_random(run.best.copy(), n, run.rng) for n in counts.tolist())]
+        )
         yield newcomers
         chain[fitness.argsort(kind="stable")[-half:]] = newcomers
 
     def _late_search(self, run: Run, chain: Floats, fitness: Floats) -> Search:
         """Try swapping the best's weakest features for the strongest it lacks, and try random flips."""
+        centre = None
         for drop, add, count in run.rng.integers(1, MOST_FLIPS + 1, (self.dsa_rounds, 3)).tolist():
-            selected, record = run.best[run.ranking] > 0.5, run.best_fitness
-            swap = np.concatenate([run.ranking[selected][-drop:], run.ranking[~selected][:add]])
-            pair = np.array([flipped(run.best, swap), flipped(run.best, random_features(run, count))])
+            if centre is not run.best:
+                centre, selected = run.best, run.best[run.ranking] > 0.5
+                weakest = run.ranking[selected][::-1][:MOST_FLIPS].tolist()
+                strongest = run.ranking[~selected][:MOST_FLIPS].tolist()
+            pair = np.array([centre, centre])
+            for feature in weakest[:drop] + strongest[:add]:
+                flip(pair[0], feature)
+            flip_at_random(pair[1], count, run.rng)
             pair_fitness = yield pair
-            if run.best_fitness == record:
+            if centre is run.best:
                 better, worst = pair_fitness.argmin(), fitness.argmax()
                 chain[worst], fitness[worst] = pair[better], pair_fitness[better]

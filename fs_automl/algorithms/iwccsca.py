@@ -1,4 +1,4 @@
-"""IWCCSCA: sine cosine with inertia weight and Cauchy or chaos mutation. SCA and its ablations are variants."""
+"""IWCCSCA: sine cosine with inertia weight and Cauchy or chaos mutation. SCA is a variant."""
 
 from dataclasses import dataclass
 from math import expm1
@@ -7,6 +7,7 @@ import numpy as np
 
 from fs_automl.algorithms.chaos import logistic_step
 from fs_automl.algorithms.contract import Floats, Range, Run, Search, SigmoidAlgorithm, parameter
+from fs_automl.algorithms.operators import falling_weight
 
 
 def sine_cosine_step(run: Run, positions: Floats, amplitude: float) -> Floats:
@@ -31,15 +32,17 @@ class ImprovedSineCosine(SineCosineFamily):
     """Sine cosine swings with a curved amplitude, an inertia weight, and mutation of the best."""
 
     source = "Chen and Tang (2022), doi:10.11772/j.issn.1001-9081.2021040555, after Mirjalili's SCA"
-    reconstructed = True
 
     curve_k: float = parameter(3.0, Range(1, 5), needs="curve")
     w_max: float = parameter(0.9, Range(0.7, 1), needs="inertia")
     w_min: float = parameter(0.4, Range(0.2, 1), needs="inertia")
-    """Above `w_max` it counts as `w_max`, so that the two can be tuned independently."""
     curve: bool = True
     inertia: bool = True
     mutation: bool = True
+
+    @property
+    def reconstructed(self) -> bool:
+        return self.curve or self.inertia or self.mutation
 
     def search(self, run: Run) -> Search:
         rng, positions = run.rng, run.uniform(run.population)
@@ -58,4 +61,4 @@ class ImprovedSineCosine(SineCosineFamily):
         return self.a * (1 - ((expm1(progress) / expm1(1)) ** self.curve_k if self.curve else progress))
 
     def weight(self, progress: float) -> float:
-        return self.w_max - max(0.0, self.w_max - self.w_min) * progress if self.inertia else 1.0
+        return falling_weight(self.w_max, self.w_min, progress) if self.inertia else 1.0

@@ -33,7 +33,7 @@ class Automaton:
         ]
 
 
-def refracted_opposite(positions: Floats, middle: float, kappa: Floats) -> Floats:
+def refracted_opposite(positions: Floats, middle: float | Floats, kappa: Floats) -> Floats:
     return middle + (middle - positions) / kappa
 
 

@@ -4,7 +4,6 @@ from collections.abc import Generator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fs_automl.algorithms.contract import Floats, Run
 
@@ -15,6 +14,11 @@ def random_bits(run: Run, count: int) -> Floats:
 
 def into_box(run: Run, unit_positions: Floats) -> Floats:
     return run.low + (run.high - run.low) * unit_positions
+
+
+def falling_weight(first: float, last: float, progress: float) -> float:
+    """A straight line from `first` to `last`. It never rises, so the two can be tuned independently."""
+    return first - max(0.0, first - last) * progress
 
 
 def keep_better(positions: Floats, fitness: Floats, candidates: Floats, candidate_fitness: Floats) -> None:
@@ -38,15 +42,22 @@ def survivors(
     return np.concatenate([parents, children])[best], pooled[best]
 
 
-def flipped(position: Floats, features: NDArray[np.intp]) -> Floats:
-    """A copy of a position in the unit box, with these features switched."""
-    position, values = position.copy(), position[features]
-    position[features] = np.where(values == 0.5, 1, 1 - values)
+def flip(position: Floats, feature: int) -> None:
+    """Switch a feature of a position in the unit box, in place."""
+    value = position.item(feature)
+    position[feature] = 1 if value == 0.5 else 1 - value
+
+
+def flip_at_random(position: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Switch `count` distinct features in place, or all if there are fewer, and return the position."""
+    # Floyd's sampling: `rng.choice` would take longer than the rest of a local search's step.
+    chosen: set[int] = set()
+    for size in range(max(len(position) - count, 0) + 1, len(position) + 1):
+        feature = int(rng.random() * size)
+        feature = size - 1 if feature in chosen else feature
+        chosen.add(feature)
+        flip(position, feature)
     return position
-
-
-def random_features(run: Run, count: int) -> NDArray[np.intp]:
-    return run.rng.choice(run.dimensions, min(count, run.dimensions), replace=False, shuffle=False)
 
 
 def donor_coordinates(donors: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -1,20 +1,40 @@
 """Algorithms by name. A variant is a parameter set of another algorithm."""
 
 import re
+from importlib.metadata import entry_points
 from typing import Any
 
 from fs_automl.algorithms.abba import AdaptiveBinaryBat
+from fs_automl.algorithms.auto import Auto
+from fs_automl.algorithms.bgwo import BinaryGreyWolf
+from fs_automl.algorithms.bgwopso import BinaryWolfSwarm
+from fs_automl.algorithms.bpso import BinaryParticleSwarm
 from fs_automl.algorithms.contract import Algorithm
+from fs_automl.algorithms.cso import CompetitiveSwarm
+from fs_automl.algorithms.dbo import DungBeetle
+from fs_automl.algorithms.dssa import DynamicSalpSwarm
+from fs_automl.algorithms.ga import Genetic
 from fs_automl.algorithms.goa import Grasshopper
+from fs_automl.algorithms.gwo import GreyWolf
+from fs_automl.algorithms.hho import HarrisHawks
 from fs_automl.algorithms.hs_ssa import HybridSalpSwarm
 from fs_automl.algorithms.iwccsca import ImprovedSineCosine
 from fs_automl.algorithms.izoa import ImprovedZebra
 from fs_automl.algorithms.lrgoa import LearningGrasshopper
+from fs_automl.algorithms.mbo import MonarchButterfly
+from fs_automl.algorithms.pso import ParticleSwarm
+from fs_automl.algorithms.pso_4_2 import MixedStartSwarm
 from fs_automl.algorithms.random_search import RandomSearch
+from fs_automl.algorithms.sboa import SigmoidButterfly
+from fs_automl.algorithms.scade import SineCosineEvolution
+from fs_automl.algorithms.sfe import SimpleFastEfficient
 from fs_automl.algorithms.ssa import SalpSwarm
+from fs_automl.algorithms.ssarm_sca import ReplacingSalpSwarm
 from fs_automl.algorithms.tso import TransientSearch
+from fs_automl.algorithms.woa import Whale
 
 ALGORITHMS: dict[str, Algorithm] = {
+    "auto": Auto(),
     "hs-ssa": HybridSalpSwarm(),
     "abba": AdaptiveBinaryBat(),
     "lrgoa": LearningGrasshopper(),
@@ -33,34 +53,71 @@ ALGORITHMS: dict[str, Algorithm] = {
     "i-sca": ImprovedSineCosine(curve=False, mutation=False),
     "cc-sca": ImprovedSineCosine(curve=False, inertia=False),
     "zoa": ImprovedZebra(weight_rate=0.0, henon_start=False, golden_sine=False),
+    # Their rivals
+    "pso": ParticleSwarm(),
+    "bpso": BinaryParticleSwarm(),
+    "pso-4-2": MixedStartSwarm(),
+    "ga": Genetic(),
+    "gwo": GreyWolf(),
+    "bgwo": BinaryGreyWolf(),
+    "bgwopso": BinaryWolfSwarm(),
+    "woa": Whale(),
+    "hho": HarrisHawks(),
+    "dbo": DungBeetle(),
+    "dssa": DynamicSalpSwarm(),
+    "ssarm-sca": ReplacingSalpSwarm(),
+    "scade": SineCosineEvolution(),
+    "mbo": MonarchButterfly(),
+    "sboa": SigmoidButterfly(),
+    # For very wide tables
+    "sfe": SimpleFastEfficient(),
+    "cso": CompetitiveSwarm(),
 }
+_BUILT_IN = frozenset(ALGORITHMS)
 
 
 def _spelling(name: str) -> str:
-    return re.sub(r"[-_\s]", "", name).lower()
+    return re.sub(r"[-_\s()]", "", str(name)).lower()
+
+
+def _registered(name: str) -> str | None:
+    if isinstance(name, str) and name in ALGORITHMS:
+        return name
+    return next((known for known in ALGORITHMS if _spelling(known) == _spelling(name)), None)
 
 
 def algorithm_name(algo: str | Algorithm) -> str:
     """The registry's spelling of a name. An instance goes by its registered name, or else by its class."""
     if isinstance(algo, Algorithm):
         return next((name for name, known in ALGORITHMS.items() if known == algo), type(algo).__name__)
-    for name in ALGORITHMS:
-        if _spelling(name) == _spelling(str(algo)):
-            return name
+    if isinstance(algo, type):
+        raise ValueError(f"algo takes a name or an instance: write {algo.__name__}() for the class.")
+    if name := _registered(algo):
+        return name
+    register_installed()
+    if name := _registered(algo):
+        return name
     raise ValueError(f"Unknown algorithm {algo!r}. Choose from: {', '.join(ALGORITHMS)}.")
 
 
 def get_algorithm(algo: str | Algorithm, parameters: dict[str, Any] | None = None) -> Algorithm:
     algorithm = algo if isinstance(algo, Algorithm) else ALGORITHMS[algorithm_name(algo)]
-    return algorithm.with_parameters(parameters or {})
+    return algorithm if parameters is None else algorithm.with_parameters(parameters)
 
 
 def register(name: str, algorithm: Algorithm) -> None:
     """Make an algorithm of your own available by name to the selector, tuning and comparison."""
     if not isinstance(algorithm, Algorithm):
         raise TypeError(f"register takes an instance of an Algorithm subclass, not {algorithm!r}.")
-    for taken, known in ALGORITHMS.items():
-        built_in = type(known).__module__.startswith(f"{__package__}.")
-        if _spelling(taken) == _spelling(name) and (built_in or taken != name):
-            raise ValueError(f"The name {name!r} is taken by {taken!r}.")
+    if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9][\w.-]*", name)):
+        raise ValueError(f"An algorithm's name takes letters, digits, '.', '-' and '_', not {name!r}.")
+    if (taken := _registered(name)) and (taken in _BUILT_IN or taken != name):
+        raise ValueError(f"The name {name!r} is taken by {taken!r}.")
     ALGORITHMS[name] = algorithm
+
+
+def register_installed() -> None:
+    """Register the classes that installed packages offer, which reach the CLI and every process."""
+    for offer in entry_points(group="fs_automl.algorithms"):
+        if not _registered(offer.name):
+            register(offer.name, offer.load()())

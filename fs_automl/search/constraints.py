@@ -7,15 +7,16 @@ from numpy.typing import NDArray
 
 from fs_automl.algorithms.contract import Floats
 from fs_automl.checks import check_integer
+from fs_automl.compiling import compiled
 from fs_automl.search.encodings import Masks
 
 
 class Constraints:
     """Maps the dimensions that a search is free to choose onto features.
 
-    A group of features is one dimension, and a kept feature (with its group) is none. A search therefore
-    cannot break `keep` or `groups`, and only sizes need repair. `candidates` limits the search to the groups
-    of some features.
+    A group of features is one dimension. A kept feature (with its group) is none, nor is a group too large
+    to fit. A search therefore cannot break `keep` or `groups`, and only sizes need repair. `candidates`
+    limits the search to the groups of some features.
     """
 
     def __init__(
@@ -32,20 +33,24 @@ class Constraints:
         check_integer("max_features", max_features, min_features, optional=True)
         group_of = _group_of_each_feature(n_features, groups)
         self.kept = np.isin(group_of, group_of[list(keep)])
-        free = ~self.kept if candidates is None else ~self.kept & np.isin(group_of, group_of[candidates])
+        n_kept = int(self.kept.sum())
+        if max_features is not None and n_kept > max_features:
+            raise ValueError(f"keep holds {n_kept} features, but max_features is {max_features}.")
+        self._fewest = int(min_features) - n_kept
+        self._most = int(min(max_features or n_features, n_features)) - n_kept
+
+        free = ~self.kept & (np.bincount(group_of)[group_of] <= self._most)
+        if candidates is not None:
+            free &= np.isin(group_of, group_of[candidates])
         self._free = np.flatnonzero(free)
         _, self._dimension_of, self._sizes = np.unique(
             group_of[free], return_inverse=True, return_counts=True
         )
         self.n_features, self.dimensions = n_features, len(self._sizes)
-        self._plain = self.dimensions == n_features and not groups
+        self._plain, self._grouped = self.dimensions == n_features, self.dimensions < len(self._free)
         self._costs = None if costs is None else costs / costs.sum()
-
-        n_kept = int(self.kept.sum())
-        if max_features is not None and n_kept > max_features:
-            raise ValueError(f"keep holds {n_kept} features, but max_features is {max_features}.")
-        self._fewest, self._most = min_features - n_kept, (max_features or n_features) - n_kept
-        self._fallback = self._any_allowed_choice()
+        if self._grouped or self.dimensions < self._fewest:
+            self._fallback = self._any_allowed_choice()
 
     def features(self, choices: Masks) -> Masks:
         if self._plain:
@@ -63,30 +68,54 @@ class Constraints:
     def share(self, masks: Masks) -> Floats:
         """The share of all features, or of their total cost, that each mask selects."""
         if self._costs is None:
-            return masks.sum(axis=1) / self.n_features
+            return _counts(masks) / self.n_features
         return (masks * self._costs).sum(axis=1)
 
-    def repair(self, choices: Masks, preference: Floats, rng: np.random.Generator) -> None:
-        """Bring each choice to an allowed size, in place, by its most preferred dimensions."""
-        sizes = choices.sum(axis=1) if self._plain else choices @ self._sizes
-        for row in np.flatnonzero((sizes < self._fewest) | (sizes > self._most)):
-            target = self._fewest if sizes[row] < self._fewest else self._most
-            order = np.lexsort((rng.random(self.dimensions), -preference[row], ~choices[row]))
-            choices[row] = self._fill(order, target)
+    def repair(self, choices: Masks, preference: Floats, rng: np.random.Generator) -> bool:
+        """Bring each choice to an allowed size, in place, and say whether any needed it.
 
-    def _fill(self, order: NDArray[np.intp], target: int) -> Masks:
-        order = order[self._sizes[order] <= self._most]
-        whole = np.searchsorted(np.cumsum(self._sizes[order]), target, side="right")
-        choice = np.zeros(self.dimensions, bool)
-        choice[order[:whole]] = True
+        Dimensions enter and leave by preference, and at random among equals.
+        """
+        sizes = choices @ self._sizes if self._grouped else _counts(choices)
+        listed = sizes.tolist()  # on a small batch, Python's min and max are the faster
+        too_few, too_many = min(listed) < self._fewest, max(listed) > self._most
+        if too_few:
+            self._resize(choices, np.flatnonzero(sizes < self._fewest), self._fewest, preference, rng)
+        if too_many:
+            self._resize(choices, np.flatnonzero(sizes > self._most), self._most, preference, rng)
+        return too_few or too_many
+
+    def _resize(
+        self,
+        choices: Masks,
+        rows: NDArray[np.intp],
+        target: int,
+        preference: Floats,
+        rng: np.random.Generator,
+    ) -> None:
+        place = rng.random((len(rows), self.dimensions))
+        _queue(place, rows, choices, preference, 1 + 2 * max(preference.max(), -preference.min()))
+        # No dimension is smaller than one feature, so only the first `target` can enter.
+        front = place.argpartition(min(target, self.dimensions) - 1, axis=1)[:, :target]
+        choices[rows] = False
+        if not self._grouped:
+            choices[rows[:, None], front] = True
+            return
+        front = np.take_along_axis(front, np.take_along_axis(place, front, 1).argsort(axis=1), 1)
+        choices[rows[:, None], front] = self._sizes[front].cumsum(axis=1) <= target
+        for short in np.flatnonzero(choices[rows] @ self._sizes < self._fewest):
+            self._top_up(choices[rows[short]], place[short].argsort())
+
+    def _top_up(self, choice: Masks, order: NDArray[np.intp]) -> None:
+        """Add the next groups that fit. If they cannot reach an allowed size, take a choice known to."""
         size = self._sizes[choice].sum()
-        for dimension in order[whole:]:
-            if size >= self._fewest:
-                break
+        for dimension in order[~choice[order]]:
             if size + self._sizes[dimension] <= self._most:
                 choice[dimension] = True
                 size += self._sizes[dimension]
-        return choice if size >= self._fewest else self._fallback
+                if size >= self._fewest:
+                    return
+        choice[:] = self._fallback
 
     def _any_allowed_choice(self) -> Masks:
         """Solve the subset sum of group sizes. Bit s of `reachable[i]`: the first i groups can total s."""
@@ -105,6 +134,25 @@ class Constraints:
                 choice[dimension] = True
                 total -= int(self._sizes[dimension])
         return choice
+
+
+@compiled
+def _counts(masks: Masks) -> NDArray[np.intp]:
+    counts = np.zeros(len(masks), np.intp)
+    for row in range(len(masks)):
+        count = 0
+        for j in range(masks.shape[1]):
+            count += masks[row, j]
+        counts[row] = count
+    return counts
+
+
+@compiled
+def _queue(draws: Floats, rows: NDArray[np.intp], choices: Masks, preference: Floats, span: float) -> None:
+    """Turn draws into sort keys: the chosen come first, then the preferred, and the draw only breaks ties."""
+    for index, row in enumerate(rows):
+        for j in range(draws.shape[1]):
+            draws[index, j] = 1e-9 * draws[index, j] - preference[row, j] - span * choices[row, j]
 
 
 def _group_of_each_feature(n_features: int, groups: Sequence[Sequence[int]]) -> NDArray[np.intp]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,18 +12,30 @@ from numpy.typing import NDArray
 from fs_automl.algorithms.contract import Algorithm, Floats
 from fs_automl.checks import check_integer, check_number
 
+WORST = 1e300
+"""The fitness of a candidate that scores NaN or infinity. It is finite, so no algorithm need mind either."""
+
 
 class Problem(Protocol):
     """What is minimised: a box, and the fitness of positions in it."""
 
     dimensions: int
-    low: float
-    high: float
     binary: bool
     losses: Floats
 
-    def evaluate(self, positions: Floats, rng: np.random.Generator) -> tuple[NDArray[Any], Floats]:
-        """Return the solutions that the positions stand for, and their fitness. May rewrite the positions."""
+    @property
+    def low(self) -> float | Floats: ...
+
+    @property
+    def high(self) -> float | Floats: ...
+
+    def evaluate(
+        self, positions: Floats, rng: np.random.Generator, deadline: float = inf
+    ) -> tuple[NDArray[Any], Floats]:
+        """Return the solutions that the positions stand for, and their fitness. May rewrite the positions.
+
+        If `time.monotonic()` passes the deadline, the fitness may be that of the first few only.
+        """
 
     def ranking(self) -> NDArray[np.intp]: ...
 
@@ -43,7 +56,7 @@ class Budget:
         check_integer("iterations", self.iterations, 1)
         check_integer("max_evaluations", self.max_evaluations, 1, optional=True)
         check_integer("patience", self.patience, 1, optional=True)
-        check_number("time_limit", self.time_limit, 1e-6, optional=True)
+        check_number("time_limit", self.time_limit, 1e-6, 1e9, optional=True)
 
 
 @dataclass(frozen=True)
@@ -86,6 +99,8 @@ def minimise(
             candidates = search.send(fitness)
     except StopIteration:
         run.stopped_by = run.stopped_by or "algorithm"
+    if run.best_fitness >= WORST:
+        raise ValueError("No candidate had a finite score: each gave NaN or infinity, or none was proposed.")
     return run.outcome()
 
 
@@ -104,7 +119,7 @@ class _Run:
         self._solution: NDArray[Any] = self.best
         self._improvements: list[tuple[int, float]] = []
         self._evaluations = self._iteration = self._improved_in = 0
-        self._started = time.monotonic()
+        self._deadline = time.monotonic() + (budget.time_limit or inf)
 
     @property
     def progress(self) -> float:
@@ -121,7 +136,7 @@ class _Run:
         return self._problem.losses
 
     def uniform(self, count: int) -> Floats:
-        return self.rng.uniform(self.low, self.high, (count, self.dimensions))
+        return self.low + (self.high - self.low) * self.rng.random((count, self.dimensions))
 
     def iterations(self) -> Iterator[int]:
         while not self.stopped_by:
@@ -137,13 +152,14 @@ class _Run:
         if not len(candidates):
             return np.empty(0)
         candidates.clip(self.low, self.high, out=candidates)
-        solutions, fitness = self._problem.evaluate(candidates, self.rng)
-        if not self._improvements or fitness.min() < self.best_fitness:
+        solutions, fitness = self._problem.evaluate(candidates, self.rng, self._deadline)
+        fitness = np.fmin(fitness, WORST)
+        if fitness[fitness.argmin()] < self.best_fitness:
             self._record(candidates, solutions, fitness)
-        self._evaluations += len(candidates)
+        self._evaluations += len(fitness)
         if self._evaluations == limit:
             self.stopped_by = "max_evaluations"
-        elif self._share_of_time() >= 1:
+        elif time.monotonic() >= self._deadline:
             self.stopped_by = "time_limit"
         return fitness
 
@@ -161,7 +177,7 @@ class _Run:
 
     def _record(self, candidates: Floats, solutions: NDArray[Any], fitness: Floats) -> None:
         for index, value in enumerate(fitness.tolist()):
-            if value < self.best_fitness or not self._improvements:
+            if value < self.best_fitness:
                 winner, self.best_fitness = index, value
                 self._improvements.append((self._evaluations + index + 1, value))
         self.best, self._solution = candidates[winner].copy(), solutions[winner].copy()
@@ -169,7 +185,7 @@ class _Run:
 
     def _share_of_time(self) -> float:
         limit = self._budget.time_limit
-        return (time.monotonic() - self._started) / limit if limit else 0.0
+        return 1 - (self._deadline - time.monotonic()) / limit if limit else 0.0
 
     def _reason_to_stop(self) -> str | None:
         budget = self._budget

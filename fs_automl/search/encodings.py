@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fs_automl.algorithms.contract import Algorithm, Floats, SigmoidAlgorithm
 from fs_automl.algorithms.transfer import S_SHAPED, Transfer
+from fs_automl.compiling import compiled
 
 Masks = NDArray[np.bool_]
 
@@ -40,14 +41,24 @@ class Encoding:
 
     def snap(self, positions: Floats, masks: Masks) -> None:
         """Make positions agree with the masks that are scored, which sampling or repair may have changed."""
-        if self.snaps:
-            np.multiply(masks, self.high - self.low, out=positions)
-            positions += self.low
-        elif (wrong := (positions > self.threshold) != masks).any():
-            mirrored = (2 * self.threshold - positions[wrong]).clip(self.low, self.high)
-            positions[wrong] = np.where(mirrored == self.threshold, self.high, mirrored)
+        _snap(positions, masks, float(self.low), float(self.high), float(self.threshold), self.snaps)
 
     def start(self, positions: Floats, share: float, rng: np.random.Generator) -> Masks:
         """Select a share of the population's coordinates: the highest, with ties broken at random."""
         jittered = positions + 1e-9 * rng.random(positions.shape)
         return jittered >= np.quantile(jittered, 1 - share)
+
+
+@compiled
+def _snap(
+    positions: Floats, masks: Masks, low: float, high: float, threshold: float, to_corner: bool
+) -> None:
+    for row in range(len(masks)):
+        for j in range(masks.shape[1]):
+            x, selected = positions[row, j], masks[row, j]
+            if to_corner:
+                x = high if selected else low
+            elif (x > threshold) != selected:
+                x = min(max(2 * threshold - x, low), high)
+                x = high if selected and not x > threshold else x
+            positions[row, j] = x
