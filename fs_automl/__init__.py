@@ -10,7 +10,9 @@ _MODULE_OF = {
     "FeatureSelector": "selection.selector",
     "SubsetScorer": "fitness.scorer",
     "TunedFeatureSelector": "studies.tuned_selector",
+    "autolog": "tracking.plugin.autologging",
     "load_dataset": "files",
+    "load_selection": "tracking.selections",
     "register": "algorithms",
     "tune": "api.tune",
 }

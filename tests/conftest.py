@@ -21,9 +21,12 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 
 @pytest.fixture(scope="session")
-def empty_store(pytestconfig):
+def empty_store(pytestconfig, tmp_path_factory):
     """A migrated SQLite store. Making one takes seconds, so pytest's cache keeps it."""
-    store = pytestconfig.cache.mkdir("mlflow") / f"{version('mlflow')}.db"
+    cache = getattr(pytestconfig, "cache", None)
+    store = (
+        cache.mkdir("mlflow") if cache else tmp_path_factory.mktemp("mlflow")
+    ) / f"{version('mlflow')}.db"
     with FileLock(f"{store}.lock"):
         if not store.exists():
             with tempfile.TemporaryDirectory() as folder:

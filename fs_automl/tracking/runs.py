@@ -56,7 +56,7 @@ class Run:
         A value that differs from that goes under `resolved.<name>`.
         """
         now = int(1000 * time.time())
-        points = [(key, 0, value) for key, value in (metrics or {}).items() if value is not None]
+        points = [(key, 0.0, value) for key, value in (metrics or {}).items() if value is not None]
         points += [
             (key, *point) for key, curve in (curves or {}).items() for point in zip(*curve, strict=True)
         ]

@@ -1,0 +1,1 @@
+"""What MLflow itself calls: autologging, and the model evaluator."""

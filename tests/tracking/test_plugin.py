@@ -1,0 +1,122 @@
+import subprocess
+import sys
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from fs_automl import FeatureSelector, autolog, load_selection
+from tests.services import free_port
+
+
+@pytest.fixture
+def data():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 5)), columns=["a", "=b", "c", "d", "e"])
+    return X, (X["=b"] > 0).astype(int)
+
+
+@pytest.fixture
+def autologging():
+    autolog()
+    yield
+    autolog(disable=True)
+
+
+def selector(**options):
+    return FeatureSelector("abba", max_evaluations=90, random_state=0, **options)
+
+
+def runs():
+    return mlflow.MlflowClient().search_runs(["0"], order_by=["start_time"])
+
+
+def test_a_fit_within_a_pipeline_gets_a_run(data, autologging):
+    autolog(extra_tags={"team": "red"})
+    fitted = make_pipeline(selector(), LogisticRegression()).fit(*data)[0]
+    (run,) = runs()
+    assert (run.info.status, run.data.params["algo"], run.data.tags["team"]) == ("FINISHED", "abba", "red")
+    assert run.data.metrics["search_score"] == fitted.search_score_
+    assert run.data.metrics["best_fitness"] == fitted.fitness_
+    assert load_selection(run.info.run_id).selected_features == fitted.selected_features_ == ["=b"]
+
+
+def test_fits_in_an_active_run_fill_it_and_then_become_children(data, autologging):
+    with mlflow.start_run() as theirs:
+        cross_val_score(make_pipeline(selector(), LogisticRegression()), *data, cv=3)
+        assert mlflow.active_run().info.run_id == theirs.info.run_id
+    parent, *children = runs()
+    assert parent.data.metrics["n_features"] == 5
+    assert [child.data.tags["mlflow.parentRunId"] for child in children] == [theirs.info.run_id] * 2
+
+
+def test_disable_and_exclusive_log_nothing(data, autologging):
+    autolog(exclusive=True)
+    with mlflow.start_run():
+        selector().fit(*data)
+    autolog(disable=True)
+    selector().fit(*data)
+    assert [run.data.params for run in runs()] == [{}]
+
+
+def test_a_failing_fit_raises_and_fails_its_run(data, autologging):
+    with pytest.raises(ValueError, match="alpha"):
+        selector(alpha=2).fit(*data)
+    assert [run.info.status for run in runs()] == ["FAILED"]
+
+
+def test_a_fit_survives_a_store_that_is_down(data, autologging, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{free_port()}")
+    assert selector().fit(*data).selected_features_ == ["=b"]
+
+
+def test_scikit_learns_autologging_leaves_the_inner_fits_alone(data, autologging):
+    mlflow.sklearn.autolog(log_models=False, log_datasets=False)
+    try:
+        selector(estimator=LogisticRegression()).set_params(max_evaluations=4).fit(*data)
+    finally:
+        mlflow.sklearn.autolog(disable=True)
+    (run,) = runs()
+    assert "C" not in run.data.params
+
+
+def evaluate(model, X, y, **options):
+    uri = mlflow.sklearn.log_model(
+        model, name="m", serialization_format="pickle", pip_requirements=[]
+    ).model_uri
+    return mlflow.models.evaluate(uri, X.assign(label=y), targets="label", model_type="classifier", **options)
+
+
+@pytest.mark.parametrize("kind", ["delivered", "pipeline", "scaled"])
+def test_the_evaluator_finds_the_column_that_matters(data, kind):
+    chooser = selector(keep=[2])
+    model = {
+        "delivered": lambda: chooser.fit(*data).model(chooser.dataset(*data)),
+        "pipeline": lambda: make_pipeline(chooser, LogisticRegression()).fit(*data),
+        "scaled": lambda: make_pipeline(StandardScaler(), chooser, LogisticRegression()).fit(*data),
+    }[kind]()
+    with mlflow.start_run() as run:
+        result = evaluate(model, *data, evaluators=["fs_automl"])
+    size = len(chooser.selected_features_)
+    assert result.metrics == {"n_selected": size, "selected_share": size / 5}
+    assert mlflow.get_run(run.info.run_id).data.metrics["n_selected"] == size
+    drops = result.artifacts["selection_table"].content
+    assert drops["feature"][0] == ("x1" if kind == "scaled" else "'=b")
+    assert drops["score_drop"].tolist() == pytest.approx([0.5] + [0] * (size - 1), abs=0.1)
+    assert result.artifacts["selection_plot"].content.width > 500
+
+
+def test_the_evaluator_passes_over_other_models(data):
+    with mlflow.start_run():
+        result = evaluate(LogisticRegression().fit(*data), *data, evaluators=["classifier", "fs_automl"])
+    assert "accuracy_score" in result.metrics
+    assert "n_selected" not in result.metrics
+
+
+def test_importing_mlflow_imports_none_of_this_package():
+    script = "import sys, mlflow; assert not {'fs_automl', 'numba'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)
