@@ -9,7 +9,7 @@ __version__ = "0.1.0"
 _MODULE_OF = {
     "FeatureSelector": "selection.selector",
     "SubsetScorer": "fitness.scorer",
-    "TunedFeatureSelector": "studies.tuned_selector",
+    "TunedFeatureSelector": "studies.tuning.selector",
     "autolog": "tracking.plugin.autologging",
     "load_dataset": "files",
     "load_selection": "tracking.selections",

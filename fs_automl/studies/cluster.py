@@ -1,0 +1,45 @@
+"""The connection to a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from fs_automl.redaction import without_passwords
+from fs_automl.studies import workers
+
+try:
+    from distributed import Client, KilledWorker, WorkerPlugin
+except ImportError as error:
+    raise ValueError("scheduler needs Dask: install this package with its `dask` extra.") from error
+
+CRASHES = (KilledWorker,)
+_CONNECT_SECONDS = 10
+
+
+class _Sharing(WorkerPlugin):
+    """Unlike scattered data, a plugin also reaches workers that join or restart later, and is never evicted."""
+
+    def __init__(self, key: str, shared: Any) -> None:
+        self._key, self._shared = key, shared
+
+    def setup(self, worker: Any) -> None:
+        workers.SHARED[self._key] = self._shared
+
+    def teardown(self, worker: Any) -> None:
+        workers.SHARED.pop(self._key, None)
+
+
+@contextmanager
+def connect(address: str, key: str, shared: Any) -> Iterator[Client]:
+    """A client, all of whose workers hold `shared` under `key`."""
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConnectionError(without_passwords(f"No Dask scheduler answers at {address}: {error}")) from None
+    try:
+        client.register_plugin(_Sharing(key, shared), name=key)
+        yield client
+    finally:
+        with suppress(OSError, ValueError):  # the cluster may be gone
+            client.unregister_worker_plugin(key)
+        client.close()

@@ -1,0 +1,183 @@
+"""Spreads tasks with joblib: over local processes, or over a Dask cluster."""
+
+import pickle
+import signal
+import tempfile
+import traceback
+import uuid
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+from weakref import WeakSet
+
+import cloudpickle
+import joblib
+import numpy as np
+from joblib.externals.loky import BrokenProcessPool
+from threadpoolctl import ThreadpoolController
+
+from fs_automl.checks import check_integer
+
+Task = Callable[[Any], Any]
+"""Takes the shared object. Bind its other arguments with `functools.partial`."""
+Plan = Generator[Sequence[Task], Iterator[Any], None]
+"""`results = yield tasks`, for work whose next tasks depend on the last ones' results. It reads them all."""
+
+SHARED: dict[str, Any] = {}
+"""In a worker: the shared objects that it has received, by key."""
+_MAPPED_BYTES = 2**20
+
+
+class Failure(ValueError):
+    """Stands in for the result of a task that raised an error, or that keeps killing its worker."""
+
+
+class Workers:
+    """A context manager. Entering starts the processes without waiting for them.
+
+    `n_jobs` counts local processes as in scikit-learn. `scheduler` is the address of a Dask cluster to use
+    instead. `shared` goes to each worker once, which keeps whatever its tasks memoise on it.
+    """
+
+    def __init__(self, n_jobs: int | None = None, scheduler: str | None = None, shared: Any = None) -> None:
+        check_integer("n_jobs", n_jobs, -4096, 4096, optional=True)
+        if n_jobs == 0:
+            raise ValueError("n_jobs must not be 0: give a number of processes, or -1 for all cores.")
+        self.count = joblib.effective_n_jobs(n_jobs)
+        self._scheduler, self._shared = scheduler, shared
+        self._key: str | None = None
+        self._client: Any = None
+        self._crashes: tuple[type[Exception], ...] = (BrokenProcessPool,)
+        self._calls: WeakSet[Any] = WeakSet()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            if self._scheduler:
+                from fs_automl.studies import cluster
+
+                self._key, self._crashes = uuid.uuid4().hex, cluster.CRASHES
+                self._client = stack.enter_context(cluster.connect(self._scheduler, self._key, self._shared))
+                self.count = max(1, sum(self._client.nthreads().values()))
+            elif self.count > 1:
+                folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+                self._key = _save(self._shared, Path(folder, "shared"))
+            stack.callback(self._cancel)
+            self._starting = self._submit([id])
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, kind: Any, *_: Any) -> None:
+        with self._stack:
+            if kind is None and self._key:
+                deque(self._retrying([], self._starting))  # left unread, it would end the reusable processes
+
+    def map(self, tasks: Iterable[Task]) -> Iterator[Any]:
+        """Start the tasks now, and give their results in order as they finish. A task's error is a `Failure`."""
+        tasks = list(tasks)
+        return self._retrying(tasks, self._submit(tasks))
+
+    def run(self, plans: Iterable[Plan]) -> None:
+        """Take turns among the plans. While one plan thinks, the workers have the others' tasks."""
+        turns: deque[tuple[Plan, Any]] = deque((plan, None) for plan in plans)
+        while turns:
+            plan, results = turns.popleft()
+            try:
+                tasks = plan.send(results)
+            except StopIteration:
+                continue
+            turns.append((plan, self.map(tasks)))
+
+    def _submit(self, tasks: Sequence[Task]) -> Iterator[Any]:
+        if self._key is None or not tasks:
+            return (_attempt(task, self._shared) for task in tasks)
+        backend: dict[str, Any] = (
+            {"backend": "dask", "client": self._client, "n_jobs": 2}  # with 1, joblib would run them here
+            if self._client
+            else {"backend": "loky", "initializer": _start_process, "n_jobs": self.count}
+        )
+        with joblib.parallel_config(**backend):
+            parallel = joblib.Parallel(
+                return_as="generator", pre_dispatch="all", batch_size=1, max_nbytes=None
+            )
+            call = parallel(joblib.delayed(_work)(task, self._key) for task in tasks)
+        self._calls.add(call)
+        return call
+
+    def _retrying(self, tasks: Sequence[Task], results: Iterator[Any]) -> Iterator[Any]:
+        """After a worker dies, the next task runs alone, so that one which kills it harms no other."""
+        done = 0
+        while True:
+            try:
+                for result in results:
+                    done += 1
+                    if done == len(tasks):
+                        deque(results)  # the reader may stop at the last result, and joblib must see the end
+                    yield result
+                return
+            except self._crashes:
+                if done >= len(tasks):
+                    return
+            yield self._alone(tasks[done])
+            done += 1
+            results = self._submit(tasks[done:])
+
+    def _alone(self, task: Task) -> Any:
+        for _ in range(2):
+            try:
+                return list(self._submit([task])).pop()
+            except self._crashes:
+                continue
+        return Failure("The worker process died each time it ran this task. Has it run out of memory?")
+
+    def _cancel(self) -> None:
+        with warnings.catch_warnings(action="ignore"):  # joblib warns of the results that go unread
+            for call in list(self._calls):
+                call.close()
+
+
+def _save(shared: Any, path: Path) -> str:
+    """Large arrays stay outside the pickle, so that all processes map one copy of them."""
+    large: list[np.ndarray] = []
+
+    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
+        if outside := buffer.raw().nbytes > _MAPPED_BYTES:
+            large.append(np.frombuffer(buffer.raw(), np.uint8))
+        return not outside
+
+    joblib.dump((cloudpickle.dumps(shared, 5, stays_inside), large), path)
+    return str(path)
+
+
+def _start_process() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the coordinator, which ends the workers
+    import_module("fs_automl.selection.selector")
+
+
+def _work(task: Task, key: str) -> Any:
+    if key not in SHARED:  # a local process meets a new job; a cluster's workers have it already
+        SHARED.clear()
+        pickled, large = joblib.load(key, mmap_mode="c")
+        SHARED[key] = pickle.loads(pickled, buffers=large)
+    return _attempt(task, SHARED[key])
+
+
+def _attempt(task: Task, shared: Any) -> Any:
+    try:
+        # With more threads, sums and ties could come out differently from one machine to the next.
+        with _thread_pools().limit(limits=1):
+            return task(shared)
+    except Exception as error:
+        failure = Failure(str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}")
+        failure.add_note(traceback.format_exc())
+        return failure
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import_module("sklearn.neighbors")  # loads the libraries whose threads are to be limited
+    return ThreadpoolController()
