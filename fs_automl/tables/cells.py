@@ -1,6 +1,8 @@
 """What one column holds (numbers, dates or text), and its cells as float64."""
 
 import datetime
+import re
+import unicodedata
 from numbers import Real
 from typing import Any, Literal
 
@@ -11,7 +13,12 @@ Kind = Literal["number", "date", "text"]
 
 NO_TEXT = ("", "?")
 """Missing in any column. "NA" and "None" may be real levels: Namibia, no garage."""
-NO_NUMBER = (*NO_TEXT, "na", "n/a", "#n/a", "nan", "<na>", "nat", "null", "none", "-", ".")
+NO_NUMBER = (
+    *(*NO_TEXT, "na", "n/a", "nan", "<na>", "nat", "null", "none", "-", "."),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
+)
+LOCAL_DATE = re.compile(r"\d{1,2}[-/.]\d{1,2}[-/.](\d\d){1,2}( .*)?")
+_DRESSED_NUMBER = r"[-+\u2212(<>~$€£¥\s]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?([%$€£¥)]|\s\D{1,5})?"
 _BOOLEANS = {"true": "1", "false": "0"}
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC").as_unit("s")
@@ -70,6 +77,25 @@ def level_codes(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.array([*(position.get(text, np.nan) for text in texts), np.nan])[codes], levels
 
 
+def misreading(column: pd.Series) -> str | None:
+    """Say so if numbers or dates would be read as text, which makes unrelated levels of them."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or len(levels := read_column(column)[2] or []) <= 10:
+        return None
+    sample = levels[:: len(levels) // 1000 + 1]
+    forms: list[tuple[Kind, str, str]] = [
+        ("date", f"{LOCAL_DATE.pattern}|{_ISO_DATE}.*", "2024-01-31"),
+        ("number", _DRESSED_NUMBER, "1234.5"),
+    ]
+    for kind, pattern, form in forms:
+        if sum(not re.fullmatch(pattern, level, re.I) for level in sample) <= min(3, len(sample) // 8):
+            cell = str(column[parse(column, kind)[1]].iloc[0])
+            return (
+                f"Column {column.name!r} looks like {kind}s, but holds {cell[:50]!r}. "
+                f"Write its cells in the form {form} or leave them empty, or drop the column."
+            )
+    return None
+
+
 def _holds_dates(column: pd.Series) -> bool:
     return column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype)
 
@@ -86,7 +112,7 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
 def _text(cell: Any) -> str:
     """One spelling for each value, since a gap in a column or a trip through JSON turns 3 into 3.0."""
     if isinstance(cell, str):
-        return cell.strip()
+        return unicodedata.normalize("NFC", cell.strip())
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace").strip()
     if isinstance(cell, datetime.timedelta):

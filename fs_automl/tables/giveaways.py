@@ -10,6 +10,7 @@ from fs_automl.tables.table import Table
 
 MIN_ROWS = 20
 """With fewer rows, measurements fall into these patterns by chance."""
+UNREPEATED_TEXT = "text that differs in most rows, like an identifier"
 _SCREENED_ROWS = 200
 _THINGS = "account|case|client|customer|invoice|order|participant|patient|record|row|sample|serial|subject"
 _IDENTIFIER_NAME = re.compile(
@@ -91,7 +92,7 @@ def _identifier(table: Table, index: int, labels: np.ndarray) -> str | None:
         return "a row number"
     named = _named_as_identifier(name)
     if text and share > 0.5 and len(distinct) >= MIN_ROWS:
-        return "an identifier" if named else "text that differs in most rows, like an identifier"
+        return "an identifier" if named else UNREPEATED_TEXT
     if index == 0 and name in ("x0", "0") and share > 0.8 and _looks_issued(values, distinct[counts > 1]):
         return "an identifier"
     if named or (text and share >= 0.1 and len(distinct) >= MIN_ROWS):

@@ -1,20 +1,16 @@
 """What is done to a user's table once, before any split: which rows and columns take part."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fs_automl.tables.cells import parse, read_as
+from fs_automl.tables.cells import misreading, read_as
 from fs_automl.tables.columns import Columns
-from fs_automl.tables.giveaways import give_aways
+from fs_automl.tables.giveaways import UNREPEATED_TEXT, give_aways
 from fs_automl.tables.labels import as_column, is_missing
 from fs_automl.tables.table import Table, as_frame, as_table
-
-_DRESSED_NUMBER = re.compile(r"[-+−(<>~$€£¥\s]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?([%$€£¥)]|\s[^\W\d]{1,4})?", re.I)  # noqa: RUF001
-_LOCAL_DATE = re.compile(r"\d{1,2}[-/.]\d{1,2}[-/.](\d\d){1,2}( .*)?")
 
 
 @dataclass(frozen=True)
@@ -74,9 +70,10 @@ def prepare(
     if frame.shape[1]:
         table = as_table(frame)
         found = give_aways(table, per_row["y"]) | _constants(table)
-        _refuse_misread(
-            frame, table, {*kept, *(name for name in found if not found[name].startswith("text"))}
-        )
+        for name, kind in zip(table.names, table.kinds, strict=True):
+            undecided = name not in kept and found.get(name, UNREPEATED_TEXT) == UNREPEATED_TEXT
+            if kind == "text" and undecided and (fault := misreading(frame[name])):
+                raise ValueError(fault)
         left_out |= {name: found[name] for name in table.names if name in found and name not in kept}
         frame = frame.drop(columns=list(left_out), errors="ignore")
     if not frame.shape[1]:
@@ -114,21 +111,3 @@ def _constants(table: Table) -> dict[str, str]:
         for index in np.flatnonzero(~(low < high))
         if not table.levels[index] or not np.isnan(table.values[:, index]).any()
     }
-
-
-def _refuse_misread(frame: pd.DataFrame, table: Table, settled: set[str]) -> None:
-    """Numbers or dates that were read as text would count as unrelated levels, and be lost."""
-    for name, levels in zip(table.names, table.levels, strict=True):
-        if not levels or len(levels) <= 10 or name in settled or frame[name].dtype == "category":
-            continue
-        sample = levels[:: len(levels) // 1000 + 1]
-        for kind, pattern, form in (
-            ("date", _LOCAL_DATE, "YYYY-MM-DD"),
-            ("number", _DRESSED_NUMBER, "1234.5"),
-        ):
-            if sum(not pattern.fullmatch(level) for level in sample) <= min(3, len(sample) // 8):
-                unread = parse(frame[name], kind)[1]  # type: ignore[arg-type]
-                raise ValueError(
-                    f"Column {name!r} looks like {kind}s, but holds {str(frame[name][unread].iloc[0])[:50]!r}. "
-                    f"Write its cells as {form} or leave them empty, or drop the column."
-                )

@@ -1,0 +1,136 @@
+"""Delimited text and spreadsheets."""
+
+import bz2
+import csv
+import gzip
+import lzma
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from fs_automl.checks import check_choice
+from fs_automl.files.layout import Rows, find_layout, usual_width
+from fs_automl.files.source import Source
+from fs_automl.files.tidying import MISSING, decimal_mark, tidy
+
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_SEPARATORS = ("\t", ";", "|", ",")
+"""The comma is last, because it also parts the numbers of a file with decimal commas evenly."""
+_JUDGED_ROWS, _JUDGED_CHARACTERS = 500, 2**20
+_CODE = r"[-+]?(0\d+|\d{16,})"
+"""Digits that a number would not keep: leading zeros, or more than a spreadsheet holds."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a file is written. What is None is told from the file."""
+
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8-sig"
+    sheet: str | None = None
+    exact: bool = False
+    """Keep codes such as 007, and "NA" among text, for a table that is written out again."""
+
+    def __post_init__(self) -> None:
+        check_choice("header", self.header, (None, True, False))
+        check_choice("decimal", self.decimal, (None, ".", ","))
+        if self.separator is not None and len(self.separator) != 1:
+            raise ValueError(f"separator must be one character, not {self.separator!r}.")
+
+    def open(self, path: Path) -> IO[str]:
+        return OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding=self.encoding, newline="")
+
+
+def read_delimited(path: Path, dialect: Dialect) -> Source:
+    with dialect.open(path) as file:
+        lines = file.readlines(_JUDGED_CHARACTERS)[:_JUDGED_ROWS]
+        lines += [file.readline() for _ in range(20 - len(lines))]
+    separator = dialect.separator or _separator(lines)
+    rows = list(_rows(lines, separator))
+    layout = find_layout(rows, dialect.header)
+    decimal = dialect.decimal or decimal_mark(rows[layout.start :])
+    if separator == "," == decimal and not dialect.decimal:
+        decimal = None  # "1,2" between commas is as likely a list
+
+    def read(**options: Any) -> pd.DataFrame:
+        with dialect.open(path) as file:
+            # Skipping by the reader that counted the rows leaves no room for disagreement.
+            for _ in zip(range(layout.start), _rows(file, separator), strict=False):
+                pass
+            return pd.read_csv(
+                file,
+                sep=r"\s+" if separator == " " else separator,
+                names=layout.names,
+                usecols=range(len(layout.names)),
+                skipinitialspace=True,
+                keep_default_na=False,
+                low_memory=False,
+                **options,
+            )
+
+    with dialect.open(path) as file:
+        _check_widths(_rows(file, separator, strip=False), layout.start, len(layout.names))
+    frame = tidy(read(na_values=MISSING, decimal=decimal or ".", float_precision="round_trip"), decimal)
+    return Source(_restored(frame, read(dtype=object)) if dialect.exact else frame, notes=layout.notes)
+
+
+def read_workbook(path: Path, dialect: Dialect) -> Source:
+    with pd.ExcelFile(path, engine="calamine") as book:
+        names = book.sheet_names
+        check_choice("sheet", dialect.sheet, (None, *names))
+        sheet = dialect.sheet or names[0]
+        cells = book.parse(sheet, header=None, dtype=object, keep_default_na=False)
+    rows = [[str(cell).strip() for cell in row] for row in cells.iloc[:_JUDGED_ROWS].fillna("").to_numpy()]
+    layout = find_layout(rows, dialect.header)
+    cells = cells.iloc[layout.start :].set_axis(layout.names, axis=1)
+    frame, notes = tidy(cells, dialect.decimal), layout.notes
+    if len(names) > 1 and dialect.sheet is None:
+        notes = [f"Of {len(names)} sheets, the first was read: {sheet!r}.", *notes]
+    return Source(_restored(frame, cells) if dialect.exact else frame, notes=notes)
+
+
+def _rows(lines: Iterable[str], separator: str, *, strip: bool = True) -> Iterator[list[str]]:
+    lines = map(str.strip, lines) if separator == " " else lines
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return ([cell.strip() for cell in row] for row in rows) if strip else rows
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that parts the most rows into the same number of cells."""
+    counts = {}
+    for separator in _SEPARATORS:
+        if any(separator in line for line in lines) and any(map(any, rows := _sample(lines, separator))):
+            width, count = usual_width(rows)
+            counts[separator] = count * (width > 1)
+    return max(counts, key=counts.__getitem__) if any(counts.values()) else " "
+
+
+def _sample(lines: list[str], separator: str) -> Rows:
+    try:
+        return list(_rows(lines, separator, strip=False))
+    except csv.Error:  # with the wrong separator, a wide row is one cell that passes the limit on size
+        return []
+
+
+def _check_widths(rows: Iterator[list[str]], start: int, width: int) -> None:
+    """pandas would pad a short row, so that a lost cell shifts the others unnoticed."""
+    for index, row in enumerate(rows):
+        if len(row) != width and index >= start and "".join(row[width:] or row).strip():
+            shown = ", ".join(row[:6])[:80]
+            raise ValueError(f"row {index + 1} has {len(row)} cell(s), and the others {width}: {shown!r}.")
+
+
+def _restored(frame: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:
+    restored = {}
+    for name in frame:
+        cells = written.loc[frame.index, name]
+        if frame[name].dtype.kind == "O" or cells.astype(str).str.strip().str.fullmatch(_CODE).any():
+            restored[name] = cells.mask(cells == "")
+        elif frame[name].dtype.kind == "f" and not cells.astype(str).str.contains(r"\d[.,eE]").any():
+            restored[name] = frame[name].convert_dtypes()  # a gap made floats of its integers
+    return frame.assign(**restored)

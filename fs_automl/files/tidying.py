@@ -1,0 +1,105 @@
+"""Cells as people and spreadsheets write them, into columns of numbers, dates and text."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from fs_automl.files.layout import Rows
+from fs_automl.tables.cells import LOCAL_DATE, NO_TEXT, parse
+
+MISSING = [*NO_TEXT, "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
+_THOUSANDS = {".": r"[,'\s]", ",": r"[.'\s]"}
+
+
+def decimal_mark(rows: Rows) -> str | None:
+    """The mark that some number proves, if only one does. "1,234" proves nothing."""
+    cells = {cell for row in rows for cell in row[:200]}
+    proven = []
+    for mark in ".,":
+        number = re.compile(rf"[-+]?(\d*|\d{{1,3}}({_THOUSANDS[mark]}\d{{3}})+)[{mark}]\d+([eE][-+]?\d+)?")
+        either = re.compile(rf"[-+]?[1-9]\d?\d?[{mark}]\d{{3}}")
+        if any(number.fullmatch(cell) and not either.fullmatch(cell) for cell in cells):
+            proven.append(mark)
+    return proven[0] if len(proven) == 1 else None
+
+
+def tidy(frame: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
+    """Drop empty rows and nameless empty columns, type the rest, and refuse rows that are not data."""
+    loose = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
+    frame = frame.assign(**{name: _stripped(frame[name]) for name in loose})
+    present = frame.notna()
+    padding = frame.columns.str.startswith("Unnamed: ") & ~present.any()
+    frame = frame.loc[present.any(axis=1), ~padding]
+    typed, strays = {}, []
+    for name in frame.columns.intersection(loose):
+        typed[name], unread = _typed(frame[name], decimal)
+        if 0 < unread.sum() <= max(1, typed[name].count() / 10):
+            strays.append(unread)
+        _refuse_summary(typed[name], frame)
+    frame = frame.assign(**typed)
+    n_numeric = len(strays) + sum(dtype.kind in "iuf" for dtype in frame.dtypes)
+    if len(strays) > 1 and (odd := np.sum(strays, axis=0) > max(1, n_numeric / 2)).any():
+        raise ValueError(
+            f"the row {_quoted(frame.iloc[odd.argmax()])} has text where the others have numbers. "
+            "If it holds units or a second header, remove it."
+        )
+    return frame
+
+
+def _stripped(column: pd.Series) -> pd.Series:
+    column = column.map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
+    return column.mask(column.isin(MISSING))
+
+
+def _typed(column: pd.Series, decimal: str | None) -> tuple[pd.Series, np.ndarray]:
+    """The column in its best type, and the cells that kept it from being numbers."""
+    column = column.infer_objects()
+    if column.dtype.kind != "O" or pd.api.types.infer_dtype(column) == "boolean":
+        return column, np.zeros(len(column), bool)
+    values, unread = parse(column if decimal is None else _with_decimal_points(column, decimal), "number")
+    if unread.any() or np.isnan(values).all():
+        return _dates(column), unread
+    numbers = pd.Series(values, column.index)
+    whole = (abs(values) < 2**53).all() and not (values % 1).any()
+    return numbers.astype(np.int64) if whole else numbers, unread
+
+
+def _with_decimal_points(column: pd.Series, decimal: str) -> pd.Series:
+    number = re.compile(
+        rf"[-+]?(\d*|[1-9]\d?\d?({_THOUSANDS[decimal]}\d{{3}})+)([{decimal}]\d+)?([eE][-+]?\d+)?"
+    )
+    plain = {
+        cell: re.sub(_THOUSANDS[decimal], "", cell).replace(decimal, ".")
+        for cell in column.dropna().unique()
+        if isinstance(cell, str) and number.fullmatch(cell)
+    }
+    return column.map(lambda cell: plain.get(cell, cell)) if plain else column
+
+
+def _dates(column: pd.Series) -> pd.Series:
+    """Read 31/01/2024 and 01/31/2024 where only one order fits. Otherwise the column stays text."""
+    cells = column.dropna()
+    if cells.empty or not all(isinstance(cell, str) and LOCAL_DATE.fullmatch(cell) for cell in cells):
+        return column
+    texts = column.str.replace(r"^(\d+)\D(\d+)\D", r"\1/\2/", regex=True)
+    fitting = [
+        dates
+        for order in ("%d/%m/%Y", "%m/%d/%Y")
+        for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+        if (dates := pd.to_datetime(texts, format=order + time, errors="coerce")).count() == len(cells)
+    ]
+    return fitting[0] if len(fitting) == 1 else column
+
+
+def _refuse_summary(column: pd.Series, frame: pd.DataFrame) -> None:
+    """A last row is a total if it says so in its first cell, and no other row says the same."""
+    if len(column) > 1 and _SUMMARY.fullmatch(str(last := column.iloc[-1])) and (column == last).sum() == 1:
+        row = frame.iloc[-1]
+        if row.first_valid_index() == column.name:
+            raise ValueError(f"the last row, {_quoted(row)}, sums up the others. Remove it.")
+
+
+def _quoted(row: pd.Series) -> str:
+    return repr(", ".join(map(str, row.dropna().iloc[:6]))[:80])
