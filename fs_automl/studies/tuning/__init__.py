@@ -1,0 +1,1 @@
+"""Optuna as the outer loop. `space`, `study` and `storage` suit any objective; the rest tunes a selector."""
