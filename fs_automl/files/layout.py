@@ -8,7 +8,7 @@ from fs_automl.tables.cells import NO_NUMBER
 
 Rows = list[list[str]]
 
-_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,\s]*(e[-+]?\d+)?|[-+]?inf|true|false|\d{4}-\d\d-\d\d.*", re.I)
+_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,\s]*(e[-+]?\d+)?|[-+]?inf|true|false|\d{4}[-/]\d\d[-/]\d\d.*", re.I)
 _JUDGED_COLUMNS = 100
 
 
@@ -45,28 +45,33 @@ def find_layout(rows: Rows, header: bool | None) -> Layout:
     notes = [f"The table starts on row {top + 1}, and what is above it was skipped."] if top > first else []
     if header:
         return Layout(top + 1, _names(rows[top], below, width), notes)
-    note = f"There is no header, so the columns are named x0 to x{width - 1}."
-    return Layout(top, [f"x{index}" for index in range(width)], [*notes, note])
+    used = width - (not any(row[-1] for row in rows[top:] if row))  # a separator may end every row
+    note = f"There is no header, so the columns are named x0 to x{used - 1}."
+    names = [f"x{index}" if index < used else f"Unnamed: {index}" for index in range(width)]
+    return Layout(top, names, [*notes, note])
 
 
 def _is_header(top: list[str], below: Rows) -> bool:
-    if len(top) > 3 and [cell for cell in top if cell][:-1] == [
-        str(i) for i in range(sum(map(bool, top)) - 1)
-    ]:
+    """Names are words above numbers, or at least differ from the values beneath them."""
+    numbering = [cell for cell in top if cell][:-1]
+    if len(numbering) > 2 and numbering == [str(index) for index in range(len(numbering))]:
         return True  # as pandas names the columns of an array
-    judged = sorted({*range(len(top))[:_JUDGED_COLUMNS], *range(len(top))[-_JUDGED_COLUMNS:]})
-    recurs, numbers = [], False
-    for index in judged:
+    words_above_numbers, numbers_recur, texts_recur = 0, [], []
+    for index in {*range(len(top))[:_JUDGED_COLUMNS], *range(len(top))[-_JUDGED_COLUMNS:]}:
         cells = [row[index] for row in below if index < len(row) and row[index].lower() not in NO_NUMBER]
         if not cells or top[index].lower() in NO_NUMBER:
             continue
-        if sum(map(bool, map(_NUMBER.fullmatch, cells))) >= 0.8 * len(cells):
-            if not _NUMBER.fullmatch(top[index]):
-                return True
-            numbers = True
-        elif top[index] in cells or len(set(cells)) <= len(cells) / 4:
-            recurs.append(top[index] in cells)
-    return not any(recurs) if recurs else not numbers
+        if sum(map(bool, map(_NUMBER.fullmatch, cells))) < 0.8 * len(cells):
+            if top[index] in cells or len(set(cells)) <= len(cells) / 4:
+                texts_recur.append(top[index] in cells)
+        elif _NUMBER.fullmatch(top[index]):
+            numbers_recur.append(top[index] in cells)
+        else:
+            words_above_numbers += 1
+    if words_above_numbers:
+        recur = numbers_recur + texts_recur
+        return words_above_numbers >= len(numbers_recur) or sum(recur) <= len(recur) / 2
+    return not any(texts_recur) if texts_recur else not numbers_recur
 
 
 def _names(top: list[str], below: Rows, width: int) -> list[str]:

@@ -57,7 +57,7 @@ def load_dataset(
         it, or where the last column is named class, label, target or y.
     header, separator, decimal : how a text file is written. None tells it from the file.
     encoding : of a text file.
-    sheet : of a workbook. None is the first.
+    sheet : of a workbook. None is the largest.
 
     Examples
     --------

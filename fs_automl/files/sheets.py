@@ -83,14 +83,15 @@ def read_workbook(path: Path, dialect: Dialect) -> Source:
     with pd.ExcelFile(path, engine="calamine") as book:
         names = book.sheet_names
         check_choice("sheet", dialect.sheet, (None, *names))
-        sheet = dialect.sheet or names[0]
-        cells = book.parse(sheet, header=None, dtype=object, keep_default_na=False)
+        wanted = [dialect.sheet] if dialect.sheet else names
+        sheets = book.parse(wanted, header=None, dtype=object, keep_default_na=False)
+    sheet, cells = max(sheets.items(), key=lambda item: item[1].size)
     rows = [[str(cell).strip() for cell in row] for row in cells.iloc[:_JUDGED_ROWS].fillna("").to_numpy()]
     layout = find_layout(rows, dialect.header)
     cells = cells.iloc[layout.start :].set_axis(layout.names, axis=1)
     frame, notes = tidy(cells, dialect.decimal), layout.notes
-    if len(names) > 1 and dialect.sheet is None:
-        notes = [f"Of {len(names)} sheets, the first was read: {sheet!r}.", *notes]
+    if len(sheets) > 1:
+        notes = [f"Of {len(names)} sheets, the largest was read: {sheet!r}.", *notes]
     return Source(_restored(frame, cells) if dialect.exact else frame, notes=notes)
 
 

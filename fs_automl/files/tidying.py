@@ -83,14 +83,15 @@ def _dates(column: pd.Series) -> pd.Series:
     cells = column.dropna()
     if cells.empty or not all(isinstance(cell, str) and LOCAL_DATE.fullmatch(cell) for cell in cells):
         return column
-    texts = column.str.replace(r"^(\d+)\D(\d+)\D", r"\1/\2/", regex=True)
+    texts = column.str.replace(r"^(\w+)\W+(\w+)\W+", r"\1/\2/", regex=True)
+    orders = ("%d/%m", "%m/%d", "%d/%b", "%b/%d", "%d/%B", "%B/%d")
     fitting = [
         dates
-        for order in ("%d/%m/%Y", "%m/%d/%Y")
+        for order in orders
         for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-        if (dates := pd.to_datetime(texts, format=order + time, errors="coerce")).count() == len(cells)
+        if (dates := pd.to_datetime(texts, format=f"{order}/%Y{time}", errors="coerce")).count() == len(cells)
     ]
-    return fitting[0] if len(fitting) == 1 else column
+    return fitting[0] if fitting and all(fitting[0].equals(other) for other in fitting) else column
 
 
 def _refuse_summary(column: pd.Series, frame: pd.DataFrame) -> None:

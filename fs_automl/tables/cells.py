@@ -17,10 +17,11 @@ NO_NUMBER = (
     *(*NO_TEXT, "na", "n/a", "nan", "<na>", "nat", "null", "none", "-", "."),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
 )
-LOCAL_DATE = re.compile(r"\d{1,2}[-/.]\d{1,2}[-/.](\d\d){1,2}( .*)?")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+LOCAL_DATE = re.compile(rf"(\d\d?[-/. ](\d\d?|{_MONTH})|{_MONTH} \d\d?,?)[-/. ](\d\d){{1,2}}( .*)?", re.I)
 _DRESSED_NUMBER = r"[-+\u2212(<>~$€£¥\s]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?([%$€£¥)]|\s\D{1,5})?"
 _BOOLEANS = {"true": "1", "false": "0"}
-_ISO_DATE = r"\d{4}-\d\d-\d\d"
+_ISO_DATE = r"\d{4}[-/]\d\d[-/]\d\d"
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC").as_unit("s")
 _SECOND = np.timedelta64(1, "s")
 _GLANCE = 100
@@ -93,6 +94,16 @@ def misreading(column: pd.Series) -> str | None:
                 f"Column {column.name!r} looks like {kind}s, but holds {cell[:50]!r}. "
                 f"Write its cells in the form {form} or leave them empty, or drop the column."
             )
+    return None
+
+
+def respelling(name: str, levels: list[str]) -> str | None:
+    """Say so if two levels differ only in case, in width or by a full stop. They may still be distinct."""
+    first: dict[str, str] = {}
+    for level in levels:
+        key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
+        if first.setdefault(key, level) != level:
+            return f"Column {name!r} holds both {first[key]!r} and {level!r}, which count as different."
     return None
 
 

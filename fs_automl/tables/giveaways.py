@@ -109,10 +109,9 @@ def _named_as_identifier(name: str) -> bool:
 
 def _is_serial(values: np.ndarray, distinct: np.ndarray) -> bool:
     """Counted off, in any order and maybe with gaps: too closely packed to have so few repeats by chance."""
-    steps = np.diff(distinct).astype(np.int64) if np.ptp(distinct) < 2**53 else np.array([1, 2])
-    neighbours = np.count_nonzero(steps == np.gcd.reduce(steps))
+    neighbours = np.count_nonzero(np.diff(distinct) == 1)
     repeats = len(values) - len(distinct)
-    if not repeats and neighbours == len(steps):
+    if not repeats and neighbours == len(values) - 1:
         return len(values) >= MIN_ROWS
     # Among measurements, a value meets an equal one about half as often as it meets the next integer.
     return neighbours >= 30 + 20 * repeats

@@ -1,12 +1,13 @@
 """What is done to a user's table once, before any split: which rows and columns take part."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fs_automl.tables.cells import misreading, read_as
+from fs_automl.tables.cells import level_codes, misreading, read_as, respelling
 from fs_automl.tables.columns import Columns
 from fs_automl.tables.giveaways import UNREPEATED_TEXT, give_aways
 from fs_automl.tables.labels import as_column, is_missing
@@ -68,13 +69,7 @@ def prepare(
         frame, per_row = frame[labelled], {option: column[labelled] for option, column in per_row.items()}
     frame = frame.drop(columns=list(left_out))
     if frame.shape[1]:
-        table = as_table(frame)
-        found = give_aways(table, per_row["y"]) | _constants(table)
-        for name, kind in zip(table.names, table.kinds, strict=True):
-            undecided = name not in kept and found.get(name, UNREPEATED_TEXT) == UNREPEATED_TEXT
-            if kind == "text" and undecided and (fault := misreading(frame[name])):
-                raise ValueError(fault)
-        left_out |= {name: found[name] for name in table.names if name in found and name not in kept}
+        left_out |= _unusable(frame, per_row["y"], set(kept))
         frame = frame.drop(columns=list(left_out), errors="ignore")
     if not frame.shape[1]:
         reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(left_out.items())[:5])
@@ -97,6 +92,23 @@ def prepare(
         if prices is None
         else {n: float(c) for n, c in zip(names, prices, strict=True) if n not in left_out},
     )
+
+
+def _unusable(frame: pd.DataFrame, y: pd.Series, kept: set[str]) -> dict[str, str]:
+    """The columns to leave out, with the reasons. Text that stays is checked for slips of typing."""
+    table = as_table(frame)
+    found = give_aways(table, y) | _constants(table)
+    found = {name: found[name] for name in table.names if name in found and name not in kept}
+    slips = [respelling(str(y.name or "y"), level_codes(y)[1])] if y.dtype.kind == "O" else []
+    for name, levels in zip(table.names, table.levels, strict=True):
+        undecided = name not in kept and found.get(name, UNREPEATED_TEXT) == UNREPEATED_TEXT
+        if levels and undecided and (fault := misreading(frame[name])):
+            raise ValueError(fault)
+        if levels and name not in found:
+            slips.append(respelling(name, levels))
+    for slip in filter(None, slips):
+        warnings.warn(slip, stacklevel=3)
+    return found
 
 
 def _weights(column: pd.Series) -> np.ndarray:
