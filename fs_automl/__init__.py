@@ -11,9 +11,12 @@ _MODULE_OF = {
     "SubsetScorer": "fitness.scorer",
     "TunedFeatureSelector": "studies.tuning.selector",
     "autolog": "tracking.plugin.autologging",
+    "compare": "api.compare",
     "load_dataset": "files",
     "load_selection": "tracking.selections",
+    "log_result": "tracking.tuning.record",
     "register": "algorithms",
+    "reproduce": "api.reproduce",
     "tune": "api.tune",
 }
 __all__ = list(_MODULE_OF)
