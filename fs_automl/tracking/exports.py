@@ -1,6 +1,7 @@
 """Values, tables and curves in the forms that are stored. Users' text stays text."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from fs_automl.algorithms.contract import Floats
+from fs_automl.redaction import without_passwords
 from fs_automl.search.driver import best_after
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LONGEST_VALUE = 5000
+_FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
+_SIGN_OR_NUMBER = re.compile(r"[-+]+|[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def plain(value: Any) -> Any:
@@ -32,14 +36,22 @@ def plain(value: Any) -> Any:
     return getattr(value, "__name__", type(value).__name__)
 
 
+def as_text(value: Any) -> str:
+    """A parameter's value, short enough for MLflow."""
+    value = plain(value)
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
+    text = without_passwords(text)
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
+
+
 def write_json(content: Any, path: Path) -> None:
     write_text(json.dumps(plain(content), ensure_ascii=False), path)
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write without the index. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    table = table.rename(columns=_as_cell)
-    table = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(_as_cell))
+    """Write without the index, and safe to open in a spreadsheet."""
+    table = table.rename(columns=as_cell)
+    table = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(as_cell))
     write_text(table.to_csv(index=False, lineterminator="\r\n"), path)
 
 
@@ -58,6 +70,7 @@ def thinned(history: Floats, points: int = 100) -> tuple[Floats, Floats]:
     return steps, best_after(history, steps)
 
 
-def _as_cell(value: Any) -> Any:
-    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+def as_cell(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _SIGN_OR_NUMBER.fullmatch(value)
     return f"'{value}" if is_formula else value

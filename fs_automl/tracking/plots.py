@@ -83,7 +83,7 @@ def folds_plot(scores: Mapping[str, Sequence[float]], scoring: str) -> Figure:
 def trials_plot(trials: pd.DataFrame, chosen: int | None) -> Figure:
     """Optuna's history, from the columns `trial`, `state` and `objective`."""
     figure, axes = new_plot("Tuning history", "trial", "objective (lower is better)")
-    complete, pruned = (trials[trials["state"] == state] for state in ("COMPLETE", "PRUNED"))
+    complete, pruned = (trials[trials["state"] == state] for state in ("complete", "pruned"))
     axes.step(complete["trial"], complete["objective"].cummin(), where="post", color=INK, linewidth=1)
     axes.plot(complete["trial"], complete["objective"], "o", color=BLUE, markersize=5, label="complete")
     if len(pruned):

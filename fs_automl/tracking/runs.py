@@ -15,17 +15,17 @@ from typing import Any
 
 import mlflow
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
 from mlflow.utils import name_utils
 
 import fs_automl
-from fs_automl.redaction import without_passwords
 from fs_automl.tracking import store
-from fs_automl.tracking.exports import plain
+from fs_automl.tracking.exports import as_text
 
 RUN_FORMAT = 1
 FORMAT_TAG, KIND_TAG = "fs_automl.format", "fs_automl.kind"
 _LIBRARIES = ("mlflow", "numba", "numpy", "optuna", "pandas", "scikit-learn", "scipy")
-_LONGEST_KEY, _LONGEST_VALUE = 240, 5000
+_LONGEST_KEY = 240
 
 Values = Mapping[str, Any]
 Curves = Mapping[str, tuple[Iterable[float], Iterable[float]]]
@@ -95,6 +95,13 @@ class Run:
             query = f"tags.mlflow.parentRunId = '{self.id}'"
             return list(self._client.search_runs([self.experiment_id], query, max_results=50_000))
 
+    def delete_children(self) -> None:
+        """Clear what an attempt that was cut off has left."""
+        with store.reaching():
+            for child in self.children():
+                self._client.set_terminated(child.info.run_id, "KILLED")
+                self._client.delete_run(child.info.run_id)
+
     def log_data(self, name: str, digest: str, rows: int, columns: int) -> None:
         """Name the data in the UI's Dataset column. Nothing of its content is stored."""
         profile = json.dumps({"num_rows": rows, "num_elements": rows * columns})
@@ -126,8 +133,9 @@ class Run:
 def open_run(
     kind: str, name: str, *, experiment: str | None = None, run_id: str | None = None
 ) -> Iterator[Run]:
-    """Open the run that `mlflow run` made, a child of the active run, or a new run. `run_id` reopens one.
+    """Open the run that `mlflow run` made, a child of the active run, or a new run.
 
+    `run_id` reopens that run instead, if this store has it.
     It ends as KILLED after Ctrl-C or SIGTERM, as FAILED after another exception, and else as `run.status`.
     """
     with store.connecting() as client:
@@ -153,16 +161,8 @@ def safe_key(name: str) -> str:
     return re.sub(r"[^\w.\- ]|^\.", "_", name)[:_LONGEST_KEY] or "_"
 
 
-def as_text(value: Any) -> str:
-    """A parameter's value, short enough for MLflow."""
-    value = plain(value)
-    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
-    text = without_passwords(text)
-    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
-
-
 def _start(client: mlflow.MlflowClient, name: str, experiment: str | None, run_id: str | None) -> Any:
-    if run_id:
+    if run_id and _exists(client, run_id):
         return mlflow.start_run(run_id, nested=True)
     if mlflow.environment_variables.MLFLOW_RUN_ID.get():
         return mlflow.start_run(nested=True)
@@ -173,6 +173,15 @@ def _start(client: mlflow.MlflowClient, name: str, experiment: str | None, run_i
         found = client.get_experiment_by_name(experiment)
         experiment_id = found.experiment_id if found else client.create_experiment(experiment)
     return mlflow.start_run(experiment_id=experiment_id, run_name=name, nested=True)
+
+
+def _exists(client: mlflow.MlflowClient, run_id: str) -> bool:
+    try:
+        return client.get_run(run_id).info.lifecycle_stage == "active"
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return False
 
 
 def _identity(kind: str) -> dict[str, str]:

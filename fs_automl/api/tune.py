@@ -1,0 +1,132 @@
+"""The main job: select, tune, score on unseen rows, and record."""
+
+import sys
+import time
+from collections import defaultdict
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from fs_automl.checks import check_choice
+from fs_automl.studies.evaluation import TuneJob
+from fs_automl.studies.tuning.selector import TunedFeatureSelector
+from fs_automl.tables import Prepared, as_frame, prepare
+from fs_automl.tracking.tuning.result import Destination, Result, Source
+
+_BY_COLUMN = ("keep", "feature_groups", "costs")
+_MOST_NAMES = 10
+
+
+def tune(
+    X: Any,
+    y: Any,
+    algo: Any = "auto",
+    *,
+    n_trials: int = 20,
+    outer_folds: int = 5,
+    groups: Any = None,
+    sample_weight: Any = None,
+    drop: Any = None,
+    n_jobs: int | None = -1,
+    random_state: Any = 0,
+    progress: bool = True,
+    track: bool = True,
+    experiment: str | None = None,
+    run_name: str | None = None,
+    data_name: str = "table",
+    log_model: bool = True,
+    register_as: str | None = None,
+    **options: Any,
+) -> Result:
+    """Select columns with a tuned search, score the whole procedure on unseen rows, and log it to MLflow.
+
+    Rows with no label are left out, and so are columns that give the answer away or never vary.
+    The result's notes name them.
+
+    Parameters
+    ----------
+    X : a pandas or Polars frame, an array or a sparse matrix
+    y, groups, sample_weight : one value for each row, or the name of a column of X
+    algo : an algorithm's name, or a list of them to choose among
+    n_trials : Optuna's trials in each study. The first has the algorithm's defaults.
+    outer_folds : the folds that give `test_score`. With 0 there is no such score.
+    drop : columns to leave out. The option `keep` forces columns in.
+    n_jobs, random_state : the seed fixes the result, whatever the number of processes
+    progress : show a progress bar
+    track : with False, nothing is written and MLflow is not imported
+    experiment : the MLflow experiment's name. Under `mlflow run` or within an active run, that run's is used.
+    run_name, data_name : what the MLflow UI and the report call the run and the data
+    log_model : with False, the model is not logged. A KNN model holds the selected columns of its rows.
+    register_as : a name under which to register the model
+    **options : those of `TunedFeatureSelector`, such as `estimator`, `scoring`, `cv` and `max_features`
+
+    Returns
+    -------
+    A result with `selected_features`, `test_score`, `all_features_score`, `best_params`, `model`, `study`,
+    `run_id` and more. Print it for a summary. After Ctrl-C it holds the best so far, and is `interrupted`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> result = tune(*load_wine(return_X_y=True, as_frame=True), n_trials=3, track=False)
+    >>> result.test_score > 0.9
+    True
+    """
+    started = time.time()
+    _check(options, track, log_model, register_as, experiment=experiment, run_name=run_name)
+    by_column = {name: options.get(name) for name in _BY_COLUMN}
+    data = prepare(X, y, drop=drop, groups=groups, sample_weight=sample_weight, **by_column)
+    options |= {name: getattr(data, name) for name in _BY_COLUMN}
+    selector = TunedFeatureSelector(
+        algo, n_trials=n_trials, n_jobs=n_jobs, random_state=random_state, **options
+    )
+    rows = data.X, data.y, data.groups, data.sample_weight
+    dtypes = data.X.dtypes.to_dict() if hasattr(X, "columns") else None
+    source = Source(str(data_name), as_frame(X).columns.tolist(), dtypes)
+
+    with (
+        _without_autologging(),
+        TuneJob(selector, *rows, outer_folds=outer_folds, notes=_notes(data), started=started) as job,
+    ):
+        name = run_name or f"{job.settings['algo']} on {data_name}"
+        destination = Destination(name, experiment, log_model, register_as)
+
+        def work() -> Result:
+            return Result.of(job.run(progress=progress), source, destination)
+
+        if not track:
+            return work()
+        from fs_automl.tracking.tuning.record import record  # the workers are starting meanwhile
+
+        return record(work, destination, job.settings)
+
+
+def _check(options: dict[str, Any], track: bool, log_model: bool, register_as: Any, **names: Any) -> None:
+    known = TunedFeatureSelector().get_params()
+    if unknown := [name for name in options if name not in known]:
+        raise ValueError(f"tune has no option {unknown[0]!r}. The selector's are {', '.join(known)}.")
+    check_choice("track", track, (True, False))
+    check_choice("log_model", log_model, (True, False))
+    for option, name in (names | {"register_as": register_as}).items():
+        if name is not None and not (isinstance(name, str) and name.strip() and len(name) <= 250):
+            raise ValueError(f"{option} must be a name of 1 to 250 characters, not {name!r}.")
+    if register_as and not (track and log_model):
+        raise ValueError("register_as needs a logged model, so track and log_model must be True.")
+    if register_as and {"/", ":"} & set(register_as):
+        raise ValueError(f"register_as is {register_as!r}, but MLflow allows no / or : in a model's name.")
+
+
+def _notes(data: Prepared) -> list[str]:
+    notes = [f"Left out {data.n_unlabelled:,} row(s) with no label."] if data.n_unlabelled else []
+    names_of = defaultdict(list)
+    for name, reason in data.left_out.items():
+        names_of[reason].append(repr(name))
+    for reason, names in names_of.items():
+        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+        notes.append(f"Left out {', '.join(names[:_MOST_NAMES])}{more}: {reason}.")
+    return notes
+
+
+def _without_autologging() -> AbstractContextManager[None]:
+    """Autologging, if the user has turned it on, would make a run of each of the thousands of fits."""
+    autologging = sys.modules.get("mlflow.utils.autologging_utils")
+    return autologging.disable_autologging() if autologging else nullcontext()

@@ -1,0 +1,1 @@
+"""The record of one `tune`: its run, its files and its report."""

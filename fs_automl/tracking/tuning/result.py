@@ -1,0 +1,93 @@
+"""A result as `tune` hands it over: it shows itself in a notebook, and can be saved and logged later."""
+
+import os
+import pickle
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import cloudpickle
+
+from fs_automl.studies.result import TuneResult
+from fs_automl.tracking.exports import write_text
+from fs_automl.tracking.selections import Selection
+
+RESULT_FORMAT = 1
+_HEADER = b"fs-automl result "
+
+
+@dataclass(frozen=True)
+class Source:
+    """The user's table, before any column was left out."""
+
+    name: str
+    columns: list[str]
+    dtypes: dict[str, Any] | None
+    """None for an array."""
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where and how the user asked for the result to be logged."""
+
+    run_name: str
+    experiment: str | None
+    log_model: bool
+    register_as: str | None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Result(TuneResult):
+    """A `TuneResult`, and its record.
+
+    Attributes
+    ----------
+    model_uri : the logged model, for `mlflow.pyfunc.load_model` and `mlflow models serve`
+    saved_to : the file that holds this result, if logging it failed
+    """
+
+    source: Source
+    destination: Destination
+    model_uri: str | None = None
+    saved_to: Path | None = None
+    unfinished_run_id: str | None = None
+
+    @classmethod
+    def of(cls, found: TuneResult, source: Source, destination: Destination) -> Self:
+        values = {field.name: getattr(found, field.name) for field in fields(found)}
+        result = cls(**values, source=source, destination=destination)
+        result.model.support_ = result.selection.get_support()  # so that it takes the user's whole array
+        return result
+
+    @property
+    def selection(self) -> Selection:
+        """The selected columns among all the original ones. Its `transform` reduces a new table."""
+        return Selection(self.selected_features, self.source.columns)
+
+    def report(self, path: str | Path) -> None:
+        """Write the report: one HTML file that needs nothing else."""
+        from fs_automl.tracking.tuning import report
+
+        write_text(report.page(self, report.images_of(self)), Path(path))
+
+    def save(self, path: str | Path) -> None:
+        """Write all that `log_result` needs. A KNN model holds its rows, so only the owner may read it."""
+        content = b"%s%d\n%s" % (_HEADER, RESULT_FORMAT, cloudpickle.dumps(self))
+        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(content)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read what `save` wrote. It is a pickle, so load only files that you trust."""
+        with Path(path).open("rb") as file:
+            header = file.readline(100).strip()
+            if not header.startswith(_HEADER):
+                raise ValueError(f"{path} is not a result that fs-automl saved.")
+            if (found := header.removeprefix(_HEADER).decode()) != str(RESULT_FORMAT):
+                raise ValueError(f"{path} has result format {found}, and this version reads {RESULT_FORMAT}.")
+            return pickle.load(file)
+
+    def _repr_html_(self) -> str:
+        from fs_automl.tracking.tuning import report
+
+        return report.notebook_view(self)

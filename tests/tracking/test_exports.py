@@ -1,0 +1,68 @@
+import csv
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import cbook
+
+from fs_automl.redaction import without_passwords
+from fs_automl.tracking.exports import as_text, thinned, write_csv
+from fs_automl.tracking.figures import literal, png
+from fs_automl.tracking.plots import bar_plot, size_plot
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "category"])
+def test_formulas_in_cells_and_headers_stay_text(tmp_path, dtype):
+    formulas, harmless = (
+        ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =x", "\tx"],
+        ["-", "-3", "+1.5e3", "a=b", "a\r=1"],
+    )
+    write_csv(
+        pd.DataFrame({"=name": pd.Series(formulas + harmless, dtype=dtype), "n": -1}), tmp_path / "t.csv"
+    )
+    with (tmp_path / "t.csv").open(newline="") as file:
+        names, numbers = zip(*csv.reader(file), strict=True)
+    assert names == ("'=name", *(f"'{formula}" for formula in formulas), *harmless)
+    assert set(numbers[1:]) == {"-1"}
+
+
+def test_a_long_curve_is_thinned_to_true_values():
+    fitness = np.random.default_rng(0).random(100_000)
+    best = np.minimum.accumulate(fitness)
+    improved = np.flatnonzero(fitness == best)
+    steps, values = thinned(np.array([*zip(improved + 1, best[improved], strict=True), (100_000, best[-1])]))
+    assert (len(steps), steps[0], steps[-1]) == (100, 1, 100_000)
+    assert np.array_equal(values, best[steps.astype(int) - 1])
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("at postgresql://ann:pw@host:5432/db.", "at postgresql://ann:***@host:5432/db."),
+        ("http://ann:p@s/s:1@host/api", "http://ann:***@host/api"),
+        ("http://ann@corp.org:1234@host", "http://ann@corp.org:***@host"),
+        ("redis://:pw@host", "redis://:***@host"),
+        ("postgresql://host/db?user=ann&password=pw&x=1", "postgresql://host/db?user=ann&password=***&x=1"),
+        ("http://host:5000/models/churn@best", "http://host:5000/models/churn@best"),
+    ],
+)
+def test_passwords_are_hidden_and_nothing_else(text, shown):
+    assert without_passwords(text) == as_text(text) == shown
+
+
+def test_a_parameter_shows_no_data_and_fits_mlflow():
+    assert as_text(pd.DataFrame({"secret": [1]})) == "DataFrame"
+    assert len(as_text(list(range(10_000)))) < 6000
+
+
+@pytest.mark.filterwarnings("error")
+def test_names_in_plots_are_never_mathtext():
+    names = [r"$\notacommand$", r"a\$b$c$", "_hidden", "名前", "two\nlines", "long " * 99]
+    assert not any(cbook.is_math_text(literal(name)) for name in names)
+    assert png(bar_plot(pd.Series(1.0, names), names[0], names[0])).startswith(b"\x89PNG")
+
+
+def test_the_size_curve_goes_by_cost_where_costs_are_given():
+    curve = pd.DataFrame({"n_features": [1, 2, 3], "cost": [5.0, 5.5, 20], "search_score": [0.6, 0.8, 0.7]})
+    line, selected = size_plot(curve, 2, "accuracy").axes[0].lines
+    assert (line.get_xdata().tolist(), selected.get_xydata().tolist()) == ([5, 5.5, 20], [[5.5, 0.8]])
