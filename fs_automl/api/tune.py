@@ -1,19 +1,14 @@
 """The main job: select, tune, score on unseen rows, and record."""
 
-import sys
 import time
-from collections import defaultdict
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from fs_automl.api.common import BY_COLUMN, check_names, notes_on, without_autologging
 from fs_automl.checks import check_choice
 from fs_automl.studies.evaluation import TuneJob
 from fs_automl.studies.tuning.selector import TunedFeatureSelector
-from fs_automl.tables import Prepared, as_frame, prepare
+from fs_automl.tables import as_frame, prepare
 from fs_automl.tracking.tuning.result import Destination, Result, Source
-
-_BY_COLUMN = ("keep", "feature_groups", "costs")
-_MOST_NAMES = 10
 
 
 def tune(
@@ -73,9 +68,9 @@ def tune(
     """
     started = time.time()
     _check(options, track, log_model, register_as, experiment=experiment, run_name=run_name)
-    by_column = {name: options.get(name) for name in _BY_COLUMN}
+    by_column = {name: options.get(name) for name in BY_COLUMN}
     data = prepare(X, y, drop=drop, groups=groups, sample_weight=sample_weight, **by_column)
-    options |= {name: getattr(data, name) for name in _BY_COLUMN}
+    options |= {name: getattr(data, name) for name in BY_COLUMN}
     selector = TunedFeatureSelector(
         algo, n_trials=n_trials, n_jobs=n_jobs, random_state=random_state, **options
     )
@@ -84,8 +79,8 @@ def tune(
     source = Source(str(data_name), as_frame(X).columns.tolist(), dtypes)
 
     with (
-        _without_autologging(),
-        TuneJob(selector, *rows, outer_folds=outer_folds, notes=_notes(data), started=started) as job,
+        without_autologging(),
+        TuneJob(selector, *rows, outer_folds=outer_folds, notes=notes_on(data), started=started) as job,
     ):
         name = run_name or f"{job.settings['algo']} on {data_name}"
         destination = Destination(name, experiment, log_model, register_as)
@@ -106,27 +101,8 @@ def _check(options: dict[str, Any], track: bool, log_model: bool, register_as: A
         raise ValueError(f"tune has no option {unknown[0]!r}. The selector's are {', '.join(known)}.")
     check_choice("track", track, (True, False))
     check_choice("log_model", log_model, (True, False))
-    for option, name in (names | {"register_as": register_as}).items():
-        if name is not None and not (isinstance(name, str) and name.strip() and len(name) <= 250):
-            raise ValueError(f"{option} must be a name of 1 to 250 characters, not {name!r}.")
+    check_names(register_as=register_as, **names)
     if register_as and not (track and log_model):
         raise ValueError("register_as needs a logged model, so track and log_model must be True.")
     if register_as and {"/", ":"} & set(register_as):
         raise ValueError(f"register_as is {register_as!r}, but MLflow allows no / or : in a model's name.")
-
-
-def _notes(data: Prepared) -> list[str]:
-    notes = [f"Left out {data.n_unlabelled:,} row(s) with no label."] if data.n_unlabelled else []
-    names_of = defaultdict(list)
-    for name, reason in data.left_out.items():
-        names_of[reason].append(repr(name))
-    for reason, names in names_of.items():
-        more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-        notes.append(f"Left out {', '.join(names[:_MOST_NAMES])}{more}: {reason}.")
-    return notes
-
-
-def _without_autologging() -> AbstractContextManager[None]:
-    """Autologging, if the user has turned it on, would make a run of each of the thousands of fits."""
-    autologging = sys.modules.get("mlflow.utils.autologging_utils")
-    return autologging.disable_autologging() if autologging else nullcontext()
