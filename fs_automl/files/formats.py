@@ -40,8 +40,12 @@ def read_openml(data_id: int) -> Source:
 
 
 def read_parquet(path: Path, dialect: Dialect) -> Source:
-    frame = pd.read_parquet(path, **({"dtype_backend": "numpy_nullable"} if dialect.exact else {}))
-    return Source(frame.reset_index() if any(frame.index.names) else frame)
+    def read(**options: Any) -> pd.DataFrame:
+        frame = pd.read_parquet(path, **options)
+        return as_frame(frame.reset_index() if any(frame.index.names) else frame)
+
+    # NumPy's types would round a long integer in a column with gaps.
+    return Source(read(), reread=lambda names: read(dtype_backend="numpy_nullable")[names])
 
 
 def read_arff(path: Path, dialect: Dialect) -> Source:

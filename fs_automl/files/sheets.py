@@ -33,8 +33,6 @@ class Dialect:
     decimal: str | None = None
     encoding: str = "utf-8-sig"
     sheet: str | None = None
-    exact: bool = False
-    """Keep codes such as 007, and "NA" among text, for a table that is written out again."""
 
     def __post_init__(self) -> None:
         check_choice("header", self.header, (None, True, False))
@@ -57,7 +55,9 @@ def read_delimited(path: Path, dialect: Dialect) -> Source:
     if separator == "," == decimal and not dialect.decimal:
         decimal = None  # "1,2" between commas is as likely a list
 
-    def read(**options: Any) -> pd.DataFrame:
+    position = {name: index for index, name in enumerate(layout.names)}
+
+    def read(names: list[str], **options: Any) -> pd.DataFrame:
         with dialect.open(path) as file:
             # Skipping by the reader that counted the rows leaves no room for disagreement.
             for _ in zip(range(layout.start), _rows(file, separator), strict=False):
@@ -65,8 +65,9 @@ def read_delimited(path: Path, dialect: Dialect) -> Source:
             return pd.read_csv(
                 file,
                 sep=r"\s+" if separator == " " else separator,
-                names=layout.names,
-                usecols=range(len(layout.names)),
+                names=names,
+                header=None,
+                usecols=[position[name] for name in names],
                 skipinitialspace=True,
                 keep_default_na=False,
                 low_memory=False,
@@ -75,8 +76,15 @@ def read_delimited(path: Path, dialect: Dialect) -> Source:
 
     with dialect.open(path) as file:
         _check_widths(_rows(file, separator, strip=False), layout.start, len(layout.names))
-    frame = tidy(read(na_values=MISSING, decimal=decimal or ".", float_precision="round_trip"), decimal)
-    return Source(_restored(frame, read(dtype=object)) if dialect.exact else frame, notes=layout.notes)
+    frame = read(layout.names, na_values=MISSING, decimal=decimal or ".", float_precision="round_trip")
+    frame = tidy(frame, decimal)
+    return Source(
+        frame,
+        notes=layout.notes,
+        reread=lambda names: _restored(
+            frame[names], read(sorted(names, key=position.__getitem__), dtype=object)
+        ),
+    )
 
 
 def read_workbook(path: Path, dialect: Dialect) -> Source:
@@ -92,7 +100,7 @@ def read_workbook(path: Path, dialect: Dialect) -> Source:
     frame, notes = tidy(cells, dialect.decimal), layout.notes
     if len(sheets) > 1:
         notes = [f"Of {len(names)} sheets, the largest was read: {sheet!r}.", *notes]
-    return Source(_restored(frame, cells) if dialect.exact else frame, notes=notes)
+    return Source(frame, notes=notes, reread=lambda names: _restored(frame[names], cells))
 
 
 def _rows(lines: Iterable[str], separator: str, *, strip: bool = True) -> Iterator[list[str]]:

@@ -1,5 +1,6 @@
 """What every reader returns, and the choice of its target."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -16,6 +17,11 @@ class Source:
     frame: pd.DataFrame
     label: str | None = None
     notes: list[str] = field(default_factory=list)
+    reread: Callable[[list[str]], pd.DataFrame] | None = None
+
+    def as_written(self, names: list[str]) -> pd.DataFrame:
+        """Columns to write out again, with what typing them loses, such as the zeros of 007."""
+        return (self.reread(names) if self.reread else self.frame[names]).reset_index(drop=True)
 
     def column(self, option: str, given: str | int) -> str:
         """From a name or a position, which may be negative or, from a command line, text."""

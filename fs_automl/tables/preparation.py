@@ -13,6 +13,8 @@ from fs_automl.tables.giveaways import UNREPEATED_TEXT, give_aways
 from fs_automl.tables.labels import as_column, is_missing
 from fs_automl.tables.table import Table, as_frame, as_table
 
+_MOST_NAMES = 10
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -27,6 +29,16 @@ class Prepared:
     keep: list[str] | None = None
     feature_groups: list[list[str]] | None = None
     costs: dict[str, float] | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out, in sentences."""
+        notes = [f"Left out {self.n_unlabelled:,} row(s) with no label."] if self.n_unlabelled else []
+        for reason in dict.fromkeys(self.left_out.values()):
+            names = [repr(name) for name, why in self.left_out.items() if why == reason]
+            more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+            notes.append(f"Left out {', '.join(names[:_MOST_NAMES])}{more}: {reason}.")
+        return notes
 
 
 def prepare(

@@ -1,0 +1,9 @@
+name: fs-automl
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - .  # the package, with the dependencies in pyproject.toml

@@ -1,0 +1,4 @@
+from fs_automl.cli import main
+
+if __name__ == "__main__":
+    main()
