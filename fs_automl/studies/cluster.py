@@ -17,7 +17,7 @@ _CONNECT_SECONDS = 10
 
 
 class _Sharing(WorkerPlugin):
-    """Unlike scattered data, a plugin also reaches workers that join or restart later, and is never evicted."""
+    """Unlike scattered data, a plugin reaches workers that join or restart later, and is never evicted."""
 
     def __init__(self, key: str, shared: Any) -> None:
         self._key, self._shared = key, shared

@@ -39,7 +39,7 @@ def data_digests(data: Dataset) -> dict[str, str]:
 
 
 def describe(value: Any) -> Any:
-    """A setting as a JSON scalar that is the same in every process. Long text ends in a digest of the whole."""
+    """A setting as a JSON scalar that is the same in every process. Long text is cut, and digested."""
     value = value.item() if isinstance(value, np.generic) else value
     if value is None or isinstance(value, (bool, int, float)):
         return value

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
+from fs_automl.fitness.splits import Pairs
 from fs_automl.selection.model import SelectedModel
 from fs_automl.selection.profile import Profile
 from fs_automl.studies import statistics, summary
@@ -66,8 +67,17 @@ class Fold:
     params: dict[str, Any]
     all_features_params: dict[str, Any]
     """The model's parameters, as they were tuned for all features."""
-    n_train: int
-    n_test: int
+    train: np.ndarray
+    test: np.ndarray
+    """The positions of its rows."""
+
+    @property
+    def n_train(self) -> int:
+        return len(self.train)
+
+    @property
+    def n_test(self) -> int:
+        return len(self.test)
 
 
 @dataclass(eq=False, repr=False)
@@ -93,6 +103,8 @@ class TuneResult:
     """0 where the defaults stand, and None if no trial finished in time."""
     search: Search
     """The final search, on all rows."""
+    splits: Pairs
+    """Its folds, on which its score can be reproduced."""
     profile: Profile
     model: SelectedModel
     study: "optuna.Study"
@@ -162,7 +174,7 @@ class TuneResult:
 
     @property
     def frequency(self) -> pd.Series:
-        """By feature, the share of the outer folds that selected it, or without folds, of the trials' searches."""
+        """The share of the outer folds that selected each feature; without folds, of the trials' searches."""
         searches = [search for trial in self.trials for search in trial.searches] or [self.search]
         masks = self.fold_masks if self.folds else [search.support for search in searches]
         return pd.Series(np.mean(masks, axis=0), self.feature_names, name="frequency")

@@ -20,8 +20,8 @@ def verdict(result: "TuneResult") -> str:
         return f"Selected {size}. No outer fold was scored, so there is no figure for unseen rows."
     scores, test = result.scores, result.tests["all_features"]
     figures = (
-        f"With {size}, {result.scoring} on unseen rows is {_number(scores['tuned'])}, "
-        f"against {_number(scores['all_features'])} with all"
+        f"With {size}, {result.scoring} on unseen rows is {number(scores['tuned'])}, "
+        f"against {number(scores['all_features'])} with all"
     )
     if test.interval is None:
         return f"Inconclusive. {figures}. One fold cannot show how much of that is chance."
@@ -31,11 +31,11 @@ def verdict(result: "TuneResult") -> str:
             return f"No difference from all features. {figures}, and the same on every fold."
         if test.verdict != "inconclusive":
             least, most = sorted((abs(low), abs(high)))
-            span = f"by between {_amount(result, least)} and {_amount(result, most)}"
-            return f"{test.verdict.capitalize()} than all features. {figures}: {test.verdict} {span} (95% interval)."
+            span = f"by between {_amount(result, least)} and {_amount(result, most)} (95% interval)"
+            return f"{test.verdict.capitalize()} than all features. {figures}: {test.verdict} {span}."
         return f"Inconclusive against all features. {figures}: {_bounds(result, low, high)}."
     return (
-        f"No evidence that these columns predict the target. {figures} and {_number(scores['constant'])} "
+        f"No evidence that these columns predict the target. {figures} and {number(scores['constant'])} "
         "for a constant guess. The folds cannot tell the selection from that guess."
     )
 
@@ -51,11 +51,11 @@ def findings(result: "TuneResult") -> list[str]:
     if (stability := result.stability) is not None:
         choice = next(
             (words for least, words in _STABILITY if stability >= least),
-            "different columns, so this is one of many subsets that do about as well",
+            "largely different columns, so expect another sample to change the selection",
         )
         found.append(f"Stability is {stability:.2f}: the outer folds chose {choice}.")
     found.append(
-        f"The search's own score is {_number(result.search_score)}. "
+        f"The search's own score is {number(result.search_score)}. "
         "It chose the columns by that score, so it is no estimate for new rows."
     )
     return found
@@ -113,9 +113,10 @@ def _table(result: "TuneResult", methods: dict[str, str]) -> str:
     for method, score in result.scores.items():
         test, difference = result.tests.get(method), ""
         if test:
-            span = " ({:+.3g} to {:+.3g})".format(*test.interval) if test.interval else ""
-            difference = f"{test.difference:+.3g}{span}, {test.verdict}"
-        rows.append((methods[method], _number(score), difference))
+            shape = "{:+.3f}" if 0.01 <= max(map(abs, result.scores.values())) < 1000 else "{:+.3g}"
+            span = f" ({shape} to {shape})".format(*test.interval) if test.interval else ""
+            difference = f"{shape.format(test.difference)}{span}, {test.verdict}"
+        rows.append((methods[method], number(score), difference))
     first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
     return "\n".join(f"{name:<{first}}  {score:>{second}}  {rest}".rstrip() for name, score, rest in rows)
 
@@ -126,7 +127,7 @@ def _amount(result: "TuneResult", size: float) -> str:
     return f"{size:.3g}"
 
 
-def _number(score: float) -> str:
+def number(score: float) -> str:
     return f"{score:.3f}" if score == 0 or 0.01 <= abs(score) < 1000 else f"{score:.4g}"
 
 

@@ -8,7 +8,7 @@ import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -66,20 +66,20 @@ class Workers:
             elif self.count > 1:
                 folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
                 self._key = _save(self._shared, Path(folder, "shared"))
-            stack.callback(self._cancel)
-            self._starting = self._submit([id])
+            stack.callback(self.cancel)
+            self._starting = self._submit({0: id})
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, kind: Any, *_: Any) -> None:
-        with self._stack:
-            if kind is None and self._key:
-                deque(self._retrying([], self._starting))  # left unread, it would end the reusable processes
+        with self._stack, suppress(*self._crashes):
+            if kind is None:
+                list(self._starting)  # left unread, it would end the reusable processes
 
-    def map(self, tasks: Iterable[Task]) -> Iterator[Any]:
-        """Start the tasks now, and give their results in order as they finish. A task's error is a `Failure`."""
-        tasks = list(tasks)
-        return self._retrying(tasks, self._submit(tasks))
+    def map(self, tasks: Iterable[Task], *, ordered: bool = True) -> Iterator[Any]:
+        """Start the tasks now, and give their results as they finish. A task's error is a `Failure`."""
+        pending = dict(enumerate(tasks))
+        return self._retrying(pending, self._submit(pending, ordered), ordered)
 
     def run(self, plans: Iterable[Plan]) -> None:
         """Take turns among the plans. While one plan thinks, the workers have the others' tasks."""
@@ -92,49 +92,43 @@ class Workers:
                 continue
             turns.append((plan, self.map(tasks)))
 
-    def _submit(self, tasks: Sequence[Task]) -> Iterator[Any]:
+    def _submit(self, tasks: dict[int, Task], ordered: bool = True) -> Iterator[tuple[int, Any]]:
+        numbered = list(tasks.items())
         if self._key is None or not tasks:
-            return (_attempt(task, self._shared) for task in tasks)
+            return ((number, _attempt(task, self._shared)) for number, task in numbered)
         backend: dict[str, Any] = (
             {"backend": "dask", "client": self._client, "n_jobs": 2}  # with 1, joblib would run them here
             if self._client
             else {"backend": "loky", "initializer": _start_process, "n_jobs": self.count}
         )
         with joblib.parallel_config(**backend):
-            parallel = joblib.Parallel(
-                return_as="generator", pre_dispatch="all", batch_size=1, max_nbytes=None
-            )
-            call = parallel(joblib.delayed(_work)(task, self._key) for task in tasks)
+            stream = "generator" if ordered else "generator_unordered"
+            parallel = joblib.Parallel(return_as=stream, pre_dispatch="all", batch_size=1, max_nbytes=None)
+            call = parallel(joblib.delayed(_work)(number, task, self._key) for number, task in numbered)
         self._calls.add(call)
         return call
 
-    def _retrying(self, tasks: Sequence[Task], results: Iterator[Any]) -> Iterator[Any]:
+    def _retrying(self, pending: dict[int, Task], results: Iterator[Any], ordered: bool) -> Iterator[Any]:
         """After a worker dies, the next task runs alone, so that one which kills it harms no other."""
-        done = 0
-        while True:
-            try:
-                for result in results:
-                    done += 1
-                    if done == len(tasks):
-                        deque(results)  # the reader may stop at the last result, and joblib must see the end
+        while pending:
+            with suppress(*self._crashes):
+                for number, result in results:
+                    del pending[number]
+                    if not pending:
+                        list(results)  # the reader may stop at the last result, and joblib must see the end
                     yield result
-                return
-            except self._crashes:
-                if done >= len(tasks):
-                    return
-            yield self._alone(tasks[done])
-            done += 1
-            results = self._submit(tasks[done:])
+            if pending:
+                yield self._alone(pending.pop(min(pending)))
+                results = self._submit(pending, ordered)
 
     def _alone(self, task: Task) -> Any:
         for _ in range(2):
-            try:
-                return list(self._submit([task])).pop()
-            except self._crashes:
-                continue
+            with suppress(*self._crashes):
+                return dict(self._submit({0: task}))[0]
         return Failure("The worker process died each time it ran this task. Has it run out of memory?")
 
-    def _cancel(self) -> None:
+    def cancel(self) -> None:
+        """End the tasks that are still running or waiting."""
         with warnings.catch_warnings(action="ignore"):  # joblib warns of the results that go unread
             for call in list(self._calls):
                 call.close()
@@ -158,12 +152,12 @@ def _start_process() -> None:
     import_module("fs_automl.selection.selector")
 
 
-def _work(task: Task, key: str) -> Any:
+def _work(number: int, task: Task, key: str) -> tuple[int, Any]:
     if key not in SHARED:  # a local process meets a new job; a cluster's workers have it already
         SHARED.clear()
         pickled, large = joblib.load(key, mmap_mode="c")
         SHARED[key] = pickle.loads(pickled, buffers=large)
-    return _attempt(task, SHARED[key])
+    return number, _attempt(task, SHARED[key])
 
 
 def _attempt(task: Task, shared: Any) -> Any:

@@ -11,6 +11,7 @@ import optuna
 from filelock import FileLock
 from optuna.storages import BaseStorage, JournalStorage, RDBStorage
 from optuna.storages.journal import JournalFileBackend
+from optuna.trial import TrialState
 
 from fs_automl.redaction import without_passwords
 from fs_automl.studies.identity import check_same
@@ -49,8 +50,7 @@ class Storage:
     def claim(self, settings: dict[str, Any]) -> None:
         """Refuse a study whose trials were run on other data or settings."""
         with self._errors():
-            done = (optuna.trial.TrialState.COMPLETE,)
-            if self.settings and self._study("").get_trials(deepcopy=False, states=done):
+            if self.settings and self._has_results():
                 check_same(self.settings, settings, f"The stored study {self._name!r}", _ADVICE)
             else:
                 self._study("").set_user_attr(_KEY, {"format": FORMAT, **settings})
@@ -80,6 +80,13 @@ class Storage:
         if isinstance(self._storage, RDBStorage):
             self._storage.remove_session()
             self._storage.engine.dispose()
+
+    def _has_results(self) -> bool:
+        return any(
+            self._storage.get_n_trials(self._storage.get_study_id_from_name(name), TrialState.COMPLETE)
+            for name in optuna.get_all_study_names(self._storage)
+            if f"{name}/".startswith(f"{self._name}/")
+        )
 
     def _study(self, part: str) -> optuna.Study:
         if part not in self._studies:

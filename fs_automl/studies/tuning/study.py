@@ -83,7 +83,7 @@ class Study:
 
     @property
     def best_trial(self) -> int | None:
-        """The defaults, unless the best trial beats them by more than the standard error of the difference."""
+        """The defaults, unless the best trial beats them by more than the difference's standard error."""
         complete = [record for record in self.records if record.state == "complete"]
         if not complete:
             return None

@@ -1,0 +1,176 @@
+"""What workers do. Each task takes the `Workload` last."""
+
+import base64
+import time
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
+from math import inf, isnan
+from typing import Any
+
+import numpy as np
+
+from fs_automl.fitness.splits import Indices, Pairs
+from fs_automl.selection.dataset import Dataset, constant_score
+from fs_automl.selection.selector import FeatureSelector
+from fs_automl.studies.result import Search
+from fs_automl.studies.tuning.effort import trial_rows
+from fs_automl.studies.tuning.recipe import PROTECTIONS, Recipe, of_model
+from fs_automl.studies.tuning.space import Params, Space
+from fs_automl.studies.tuning.study import Measure, Study
+from fs_automl.studies.workers import Workers
+from fs_automl.tables.columns import Columns
+
+_MEMO_BYTES = 200 * 2**20
+
+
+@dataclass(frozen=True)
+class Part:
+    """The rows of one study. The final study trains on all, and has no test rows."""
+
+    outer: tuple[Indices, Indices]
+    sampled: bool
+    validation: Pairs
+    space: Space
+
+
+@dataclass(frozen=True)
+class Workload:
+    """What every worker receives once. Part 0 is the final study."""
+
+    data: Dataset
+    recipe: Recipe
+    parts: list[Part]
+
+    @cached_property
+    def split(self) -> Callable[[int, int], tuple[Dataset, Dataset]]:
+        """A part's validation split. Trials reuse it, and with it what its searches have in common."""
+
+        def take(part: int, split: int) -> tuple[Dataset, Dataset]:
+            train, test = self.parts[part].validation[split]
+            return self.data.take(train), self.data.take(test)
+
+        cells = sum(map(len, self.parts[0].validation[0])) * self.data.table.shape[1]
+        return lru_cache(max(1, _MEMO_BYTES // (16 * cells)))(take)
+
+    def seed(self, split: int) -> int:
+        return (self.recipe.seed + 1 + split) % 2**32
+
+    def outer(self, part: int) -> tuple[Dataset, Dataset]:
+        train, test = self.parts[part].outer
+        return self.data.take(train), self.data.take(test)
+
+
+def run_trial(params: Params, split: int, part: int, deadline: float, work: Workload) -> Measure | None:
+    """One search on a validation split. A search that the deadline cuts short counts for nothing."""
+    if time.time() > deadline:
+        return None
+    recipe, (train, test) = work.recipe, work.split(part, split)
+    selector = recipe.selector(params, work.seed(split))
+    searcher = copy(selector).set_params(max_rows=min(selector.max_rows or inf, trial_rows(train)))
+    if deadline < inf:
+        searcher.callbacks = [*(selector.callbacks or ()), lambda _: time.time() > deadline]
+    if recipe.proxy:
+        searcher.estimator = None
+    searcher.fit_dataset(_on_kernels(train) if recipe.proxy else train)
+    if time.time() > deadline:
+        return None
+    loss = searcher.fitness_
+    if recipe.validates:
+        costs = Columns(train.table.names).costs(selector.costs) if selector.costs is not None else None
+        size = recipe.options["size_penalty"] * np.average(searcher.support_, weights=costs)
+        loss = _held_out_loss(selector, train, test, searcher.support_) + size
+    return float(loss), None if part else _details(search_of(searcher))
+
+
+def run_final(params: Params, seconds: float | None, work: Workload) -> FeatureSelector:
+    return (
+        work.recipe.selector(params, work.recipe.seed).set_params(time_limit=seconds).fit_dataset(work.data)
+    )
+
+
+def deliver(params: Params, seconds: float | None, work: Workload) -> tuple[Any, ...]:
+    """The final selector, its profile and its model."""
+    selector = run_final(params, seconds, work)
+    return selector, selector.profile(work.data), selector.model(work.data)
+
+
+def score_search(
+    params: Params, random: bool, part: int, seconds: float | None, deadline: float, work: Workload
+) -> tuple[float, Search] | None:
+    """Search an outer fold's training rows, and score the result on its test rows."""
+    if time.time() > deadline:
+        return None
+    recipe, (train, test) = work.recipe, work.outer(part)
+    selector = recipe.selector(params, recipe.seed).set_params(time_limit=seconds)
+    if random:  # only the algorithm differs
+        same = {name: params.get(name, recipe.protection(name, recipe.algo(params))) for name in PROTECTIONS}
+        selector.set_params(algo="random", algo_params=None, **same)
+    return selector.fit_dataset(train).held_out_score(train, test), search_of(selector)
+
+
+def score_baselines(
+    part: int, seconds: float | None, deadline: float, work: Workload
+) -> tuple[float, float, Params] | None:
+    """The scores of all features and of a constant guess, and the model's parameters for all features."""
+    if time.time() > deadline:
+        return None
+    recipe, space, until = work.recipe, work.parts[part].space, time.time() + (seconds or inf)
+    everything = np.ones(work.data.table.shape[1], bool)
+    ranges = {name: values for name, values in space.ranges.items() if of_model(name)}
+    narrow = Space(ranges, [{name: space.starts[0][name] for name in ranges}])
+
+    @cache
+    def measure(described: tuple[tuple[str, Any], ...], split: int, _: None) -> Measure | None:
+        if time.time() > until:
+            return None
+        params = narrow.starts[0] | narrow.from_optuna(dict(described))
+        selector = recipe.selector(params, work.seed(split))
+        return _held_out_loss(selector, *work.split(part, split), everything), None
+
+    study = Study(narrow, recipe.options["n_trials"], len(work.parts[part].validation), recipe.seed)
+    if ranges:
+        plan = study.plan(
+            lambda params, split: lambda _: measure(tuple(narrow.to_optuna(params).items()), split, _)
+        )
+        Workers(1).run([plan])
+    train, test = work.outer(part)
+    score = recipe.selector(study.best_params, recipe.seed).held_out_score(train, test, everything)
+    return score, constant_score(train, test), study.best_params
+
+
+def search_of(selector: Any) -> Search:
+    return Search(
+        selector.support_,
+        selector.search_score_,
+        selector.fitness_,
+        selector.n_evaluations_,
+        selector.history_,
+    )
+
+
+def search_from(details: dict[str, Any], n_features: int) -> Search:
+    bits = np.frombuffer(base64.b64decode(details["support"]), np.uint8)
+    support = np.unpackbits(bits, count=n_features).astype(bool)
+    return Search(**details | {"support": support, "history": np.array(details["history"])})
+
+
+def _details(search: Search) -> dict[str, Any]:
+    support = base64.b64encode(np.packbits(search.support).tobytes()).decode()
+    return vars(search) | {"support": support, "history": search.history.tolist()}
+
+
+def _held_out_loss(selector: FeatureSelector, train: Dataset, test: Dataset, support: np.ndarray) -> float:
+    score = selector.held_out_score(train, test, support)
+    if isnan(score) and isnan(constant_score(train, test)):
+        return 0.0  # no model has a score on these rows, as with ROC AUC on one class, so all trials tie
+    return train.loss(score)
+
+
+def _on_kernels(data: Dataset) -> Dataset:
+    """With a score that the compiled KNN has."""
+    if data.target.metric:
+        return data
+    target = replace(data.target, scoring="r2" if data.classes is None else "balanced_accuracy")
+    return data.remember("on kernels", lambda: replace(data, target=target))
