@@ -1,0 +1,1 @@
+"""Algorithms x problems x seeds, at equal budgets on the same splits."""

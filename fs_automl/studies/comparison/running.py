@@ -1,0 +1,113 @@
+"""Runs what a plan holds and a store lacks."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
+
+from fs_automl.studies.comparison.case import TUNING, TUNING_SPLITS, Record, seed_for
+from fs_automl.studies.comparison.measures import ALL_FEATURES
+from fs_automl.studies.comparison.plan import Plan
+from fs_automl.studies.comparison.result import Comparison
+from fs_automl.studies.comparison.store import Key, Store
+from fs_automl.studies.tuning.study import tune_parameters
+from fs_automl.studies.workers import Failure, Task, Workers
+
+
+def run_plan(
+    plan: Plan, store: Store, n_jobs: int | None, scheduler: str | None, progress: bool, title: str
+) -> Comparison:
+    runs = [("run", *key) for key in product(plan.cases, plan.entrants, range(plan.runs))]
+    tuning_of = {
+        ("run", problem, label, run): ("tuning", problem, label, plan.cases[problem].study_of(run))
+        for _, problem, label, run in runs
+        if plan.entrants[label].n_trials
+    }
+    tunings = list(dict.fromkeys(tuning_of.values()))
+    if any(key not in store.records for key in runs):
+        with Workers(n_jobs, scheduler, plan) as workers:
+            _complete(store, {key: partial(_tune, key) for key in tunings}, workers, progress, "Tuning")
+            params = {key: store.records[tuning]["params"] for key, tuning in tuning_of.items()}
+            tasks: dict[Key, Task] = {key: partial(_run, key, params.get(key, {})) for key in runs}
+            _complete(store, tasks, workers, progress, title)
+    return _comparison(
+        plan, {key: store.records[key] for key in runs}, {k: store.records[k] for k in tunings}
+    )
+
+
+def _complete(store: Store, tasks: dict[Key, Task], workers: Workers, progress: bool, title: str) -> None:
+    missing = [key for key in tasks if key not in store.records]
+    done, hidden = len(tasks) - len(missing), not (progress and missing)
+    with tqdm(desc=title, total=len(tasks), initial=done, disable=hidden, smoothing=0) as bar:
+        for finished in workers.map((partial(_keyed, key, tasks[key]) for key in missing), ordered=False):
+            if isinstance(finished, Failure):
+                raise finished
+            store.add(finished)
+            bar.update()
+
+
+def _keyed(key: Key, task: Task, plan: Plan) -> dict[Key, Record]:
+    try:
+        return {key: task(plan)}
+    except Exception as error:
+        cause = error if isinstance(error, ValueError) else repr(error)
+        raise ValueError(f"{key[2]} failed on {key[1]}: {cause}") from error
+
+
+def _tune(key: Key, plan: Plan) -> Record:
+    _, problem, label, study = key
+    case, entrant = plan.cases[problem], plan.entrants[label]
+    algorithm, loss = entrant.algorithm, case.tuning_loss(entrant, study)
+    space = {name: values for name, values in case.space(algorithm).items() if name not in entrant.pinned}
+    tuned = tune_parameters(
+        lambda params, split: loss(algorithm.with_parameters(params), split),
+        space,
+        algorithm.parameters(),
+        n_trials=entrant.n_trials,
+        n_splits=TUNING_SPLITS,
+        seed=seed_for(plan.settings["random_state"], TUNING, study),
+    )
+    return {"params": tuned.best_params, "importances": dict.fromkeys(space) | tuned.importances()}
+
+
+def _run(key: Key, params: dict[str, Any], plan: Plan) -> Record:
+    _, problem, label, run = key
+    entrant = plan.entrants[label]
+    return plan.cases[problem].run(replace(entrant, algorithm=entrant.algorithm.with_parameters(params)), run)
+
+
+def _comparison(plan: Plan, runs: dict[Key, Record], tunings: dict[Key, Record]) -> Comparison:
+    table = pd.DataFrame(
+        {"problem": problem, "algorithm": label, "run": run} | record
+        for (_, problem, label, run), record in runs.items()
+    )
+    searches = table[table["algorithm"] != ALL_FEATURES]
+    curves = searches.groupby(["problem", "algorithm"], sort=False)["curve"]
+    notes = list(plan.notes)
+    early = searches["n_evaluations"] < plan.settings.get("max_evaluations", 0)
+    if early.any():
+        notes.append(
+            f"Some runs ended before their budget was spent: {', '.join(searches['algorithm'][early].unique())}."
+        )
+    tuned = [
+        (problem, label, study, name, record["params"].get(name), importance)
+        for (_, problem, label, study), record in tunings.items()
+        for name, importance in record["importances"].items()
+    ]
+    problems = pd.DataFrame.from_dict({name: case.facts() for name, case in plan.cases.items()}, "index")
+    return Comparison(
+        runs=table.drop(columns="curve"),
+        curves={key: np.array(group.tolist()) for key, group in curves},
+        tunings=pd.DataFrame(
+            tuned, columns=["problem", "algorithm", "study", "parameter", "value", "importance"]
+        ),
+        problems=problems.rename_axis("problem"),
+        algorithms={label: e.settings() for label, e in plan.entrants.items() if label != ALL_FEATURES},
+        settings=plan.settings | {"runs": plan.runs},
+        reference=plan.reference,
+        notes=notes,
+    )

@@ -1,0 +1,1 @@
+"""The five papers' protocols and claims, as data over the comparison."""

@@ -1,0 +1,1 @@
+"""A comparison's tables, plots, report and MLflow runs. Only `runs` imports MLflow."""

@@ -1,0 +1,94 @@
+"""Tables for people to read, in Markdown and LaTeX. Names stay text in both."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fs_automl.studies.comparison.measures import ALL_FEATURES, MEASURES
+from fs_automl.studies.comparison.result import Comparison
+
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    # A row that starts with one of these would hand it to the line break before it.
+    | {sign: f"{{{sign}}}" for sign in "[*"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    bold: set[tuple[int, int]] = field(default_factory=set)
+    """Cells, by row and column."""
+
+    @classmethod
+    def of(cls, title: str, table: pd.DataFrame) -> "Sheet":
+        rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
+        return cls(title, list(map(str, table.columns)), rows)
+
+    def markdown(self) -> str:
+        header, *rows = self._lines(as_markdown, "**{}**")
+        lines = [header, ["---"] * len(header), *rows]
+        return f"{as_markdown(self.title)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+    def latex(self) -> str:
+        """A `tabular` for the booktabs package."""
+        lines = self._lines(lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
+        header, *rows = (" & ".join(line) + r" \\" for line in lines)
+        start = rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}"
+        body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+        return "\n".join([f"% {self.title}", start, *body, r"\end{tabular}", ""])
+
+    def _lines(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+        return [
+            [
+                (bold if (row, column) in self.bold else "{}").format(escape(" ".join(text.split())))
+                for column, text in enumerate(cells)
+            ]
+            for row, cells in enumerate([self.header, *self.rows], -1)
+        ]
+
+
+def as_markdown(text: str) -> str:
+    """With a backslash before all that could start markup, or a link."""
+    return re.sub(r"[\\`*\[\]<>|&$~@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
+
+
+def sheets_of(comparison: Comparison) -> dict[str, Sheet]:
+    """By file name."""
+    overview = Sheet.of("Means and mean ranks over the problems", comparison.overview.reset_index())
+    counts = Sheet.of(
+        "Problems with a significant win, with neither, or with a loss", comparison.win_tie_loss
+    )
+    by_measure = {measure: _by_problem(comparison, measure) for measure in comparison.measures}
+    return {"overview": overview, **by_measure, "win_tie_loss": counts}
+
+
+def _by_problem(comparison: Comparison, measure: str) -> Sheet:
+    means, spreads, spec = comparison.table(measure), comparison.table(measure, "std"), MEASURES[measure]
+    rows = [
+        [problem] + [_with_spread(*pair, spec.digits) for pair in zip(mean, spread, strict=True)]
+        for problem, mean, spread in zip(means.index, means.to_numpy(), spreads.to_numpy(), strict=True)
+    ]
+    contenders = means if spec.tested else means.drop(columns=ALL_FEATURES, errors="ignore")
+    best = contenders.max(axis=1) if spec.higher_is_better else contenders.min(axis=1)
+    is_best = np.isclose(means, best.to_numpy()[:, None], rtol=1e-9, atol=0) & (measure != "n_evaluations")
+    bold = {(row, column + 1) for row, column in np.argwhere(is_best).tolist()}
+    return Sheet(f"{spec.title}: mean ± standard deviation", ["problem", *means.columns], rows, bold)
+
+
+def _with_spread(mean: float, spread: float, digits: int) -> str:
+    return f"{mean:.{digits}g}" + ("" if np.isnan(spread) else f" ± {spread:.2g}")
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return "" if np.isnan(value) else f"{value:.0f}" if 1e3 <= value < 1e7 else f"{value:.4g}"
