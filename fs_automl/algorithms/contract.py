@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, Literal, Protocol, Self
+from typing import Any, ClassVar, Literal, Protocol, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from fs_automl.algorithms.transfer import S_SHAPED
 from fs_automl.checks import check_choice, check_integer, check_number
 
 Floats = NDArray[np.float64]
-EncodingName = Literal["unit", "unit-0.6", "centred", "sigmoid", "bits"]
+EncodingName = Literal["unit", "unit-0.6", "centred", "sigmoid", "relative-sigmoid", "bits"]
 
 Search = Generator[Floats, Floats, None]
 """`fitness = yield candidates`, with one candidate in each row.
@@ -62,6 +62,8 @@ class Run(Protocol):
     """The box: two numbers in feature selection, and for a function one pair for each dimension."""
     binary: bool
     """Whether positions stand for masks, and not for a function's arguments."""
+    rows: float
+    """How many rows a mask's loss is the mean of, which tells a real gain from noise."""
     best: Floats
     """The best position evaluated so far. The driver replaces this array and never alters it."""
     best_fitness: float
@@ -109,6 +111,9 @@ class Algorithm(ABC):
     def search(self, run: Run) -> Search: ...
 
     def __post_init__(self) -> None:
+        check_choice("encoding", self.encoding, get_args(EncodingName))
+        if self.encoding.endswith("sigmoid") and not isinstance(self, SigmoidAlgorithm):
+            raise ValueError(f"For the encoding {self.encoding!r}, derive from SigmoidAlgorithm.")
         for spec in fields(self):
             value, valid = getattr(self, spec.name), spec.metadata.get("valid")
             if isinstance(spec.default, bool):
@@ -148,11 +153,11 @@ class Algorithm(ABC):
 class SigmoidAlgorithm(Algorithm):
     """An optimiser that draws each bit from an S-shaped function of its coordinate."""
 
-    encoding = "sigmoid"
+    encoding: ClassVar[EncodingName] = "sigmoid"
 
     box_scale: float = parameter(1.0, Range(0.25, 4, log=True), valid=(0.01, 100), masks_only=True)
     transfer: str = parameter("s2", valid=tuple(S_SHAPED))
 
     def half_width(self, dimensions: int) -> float:
-        """The B of the box [-B, B]. At B = ln D, an agent that stands still flips about one bit."""
-        return self.box_scale * max(2.0, float(np.log(dimensions)))
+        """The B of the box [-B, B], before `box_scale`. At ln D, an agent at rest flips about one bit."""
+        return max(2.0, float(np.log(dimensions)))

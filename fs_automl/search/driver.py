@@ -21,6 +21,7 @@ class Problem(Protocol):
 
     dimensions: int
     binary: bool
+    rows: float
     losses: Floats
 
     @property
@@ -112,7 +113,7 @@ class _Run:
     ) -> None:
         self.rng, self.population = rng, budget.population
         self.dimensions, self.low, self.high = problem.dimensions, problem.low, problem.high
-        self.binary = problem.binary
+        self.binary, self.rows = problem.binary, problem.rows
         self.best, self.best_fitness = np.zeros(self.dimensions), np.inf
         self.stopped_by: str | None = None
         self._problem, self._budget, self._callbacks = problem, budget, callbacks

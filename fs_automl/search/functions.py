@@ -74,7 +74,7 @@ class Function:
 
 
 class FunctionProblem:
-    binary = False
+    binary, rows = False, inf
     losses: Floats
 
     def __init__(self, function: Function) -> None:

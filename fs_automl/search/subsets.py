@@ -49,7 +49,7 @@ class SubsetProblem:
     """Minimise `alpha * loss + (1 - alpha) * share of features` over the allowed masks.
 
     `merit` gives each feature's value alone, and is called only if the algorithm asks for a ranking.
-    `workers` is the number of masks that `loss` can score at once.
+    `workers` is the number of masks that `loss` can score at once, and `rows` the number that it averages.
     """
 
     binary = True
@@ -63,8 +63,9 @@ class SubsetProblem:
         merit: Callable[[], Floats],
         alpha: float = 0.99,
         workers: int = 1,
+        rows: float = 1000,
     ) -> None:
-        self.dimensions = constraints.dimensions
+        self.dimensions, self.rows = constraints.dimensions, rows
         self._encoding = Encoding.of(algorithm, self.dimensions)
         self.low, self.high = self._encoding.low, self._encoding.high
         self.loss = CachedLoss(loss, constraints.n_features, workers)
