@@ -62,6 +62,7 @@ def tracking_uri(new_store, monkeypatch):
     monkeypatch.setenv(
         "_MLFLOW_SERVER_ARTIFACT_ROOT", str(Path(uri.removeprefix("sqlite:///")).parent / "mlruns")
     )
+    monkeypatch.setattr(sys, "path", sys.path.copy())  # loading a model adds its code
     if fluent := sys.modules.get("mlflow.tracking.fluent"):
         monkeypatch.setattr(fluent, "_active_experiment_id", None)
         monkeypatch.setattr("mlflow.tracking._tracking_service.utils._tracking_uri", None)

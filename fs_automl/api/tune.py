@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from fs_automl.api.common import BY_COLUMN, check_names, notes_on, without_autologging
+from fs_automl.api.common import BY_COLUMN, check_names, without_autologging
 from fs_automl.checks import check_choice
 from fs_automl.studies.evaluation import TuneJob
 from fs_automl.studies.tuning.selector import TunedFeatureSelector
@@ -80,7 +80,7 @@ def tune(
 
     with (
         without_autologging(),
-        TuneJob(selector, *rows, outer_folds=outer_folds, notes=notes_on(data), started=started) as job,
+        TuneJob(selector, *rows, outer_folds=outer_folds, notes=data.notes, started=started) as job,
     ):
         name = run_name or f"{job.settings['algo']} on {data_name}"
         destination = Destination(name, experiment, log_model, register_as)

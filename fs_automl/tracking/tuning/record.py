@@ -1,5 +1,6 @@
 """Logs a result of `tune`: a parent run, with a child for each trial of the final study."""
 
+import json
 import os
 import tempfile
 import warnings
@@ -20,6 +21,7 @@ from fs_automl.tracking.tuning import report, tables
 from fs_automl.tracking.tuning.result import Destination, Result
 
 _TRIAL_POINTS = 25
+_MOST_ROW_NUMBERS = 2_500_000
 
 
 def record(work: Callable[[], Result], destination: Destination, settings: dict[str, Any]) -> Result:
@@ -143,6 +145,9 @@ def _write_files(result: Result, folder: Path) -> None:
         trial.number: [result.names_of(each.support) for each in trial.searches] for trial in result.trials
     }
     write_json(masks, folder / "selection/trial_selections.json")
+    if len(result.splits) * sum(map(len, next(iter(result.splits)))) <= _MOST_ROW_NUMBERS:
+        pairs = [[train.tolist(), test.tolist()] for train, test in result.splits]
+        write_text(json.dumps(pairs, separators=(",", ":")), folder / "selection/splits.json")
     sheets = {
         "selection/features.csv": tables.features(result),
         "selection/size_curve.csv": tables.size_curve(result),
