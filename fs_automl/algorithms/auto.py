@@ -1,31 +1,73 @@
-"""Our own search: learn each feature's chance of belonging, starting from a ranking."""
+"""Our own search: estimate each feature's chance of belonging, instead of chasing the one best mask."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
-from fs_automl.algorithms.contract import Algorithm, Range, Run, Search, parameter
+from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search, parameter
+
+_WEIGHED = 200  # features whose effect is measured; the rest stay as the ranking has them
+_EXPLORATION = 0.04  # a settled feature still flips this often, or its effect could not be measured
+_LEAST_LOSS = 0.1  # below it, a few rows would count as overwhelming evidence
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Algorithm):
-    """Samples masks from per-feature chances, and moves the chances toward the best masks."""
+    """Mean-field inference over masks: a ranking is the prior, and the loss is the likelihood.
+
+    Masks are drawn from each feature's chance. A ridge regression of their fitness on their bits gives each
+    feature's mean effect, and its log odds move toward `prior - trust * rows * effect / loss`. At a trust
+    of 1/2, the second term is the log-likelihood ratio of Gaussian errors.
+    """
 
     source = "This project"
-    encoding = "bits"
+    encoding = "unit"
     continuous = False
     ranker = "trees"
     protected = True
 
-    rate: float = parameter(0.15, Range(0.03, 0.4, log=True), valid=(0, 1))
+    trust: float = parameter(0.5, Range(0.1, 3, log=True))
+    steepness: float = parameter(2.0, Range(0.5, 4, log=True))
+    """How fast the prior's log odds fall with the log of a feature's rank."""
+    step: float = parameter(0.25, valid=(0.001, 1))
 
     def search(self, run: Run) -> Search:
-        place = np.argsort(run.ranking)
-        sizes = np.unique(np.geomspace(1, run.dimensions, run.population).round())
-        fitness = yield (place < sizes[:, None]).astype(float)
-        chances = 1 / (1 + (place / sizes[fitness.argmin()]) ** 2) * 0.8
+        place = np.argsort(run.ranking) + 0.5
+        sizes = np.geomspace(1, run.dimensions, run.population).round()
+        prefixes = sizes[:, None] / (sizes[:, None] + place)
+        fitness = yield prefixes
+        size = self._likely_size(run, (prefixes > 0.5).sum(axis=1).clip(1), fitness)
+
+        weighed = run.ranking[:_WEIGHED]
+        prior = (self.steepness * np.log(size / place[weighed])).clip(-12, 2)
+        odds, rarest = prior.copy(), np.minimum(_EXPLORATION, expit(prior))
+        gram, moment = np.zeros((len(weighed), len(weighed))), np.zeros(len(weighed))
+        ridge, memory = (1 + len(weighed) / 20) * np.eye(len(weighed)), 1 - self.step * 2 / 3
         for _ in run.iterations():
-            masks = (run.rng.random((run.population, run.dimensions)) < chances).astype(float)
-            fitness = yield masks
-            chances += self.rate * (masks[np.argsort(fitness)[: run.population // 4]].mean(axis=0) - chances)
-            chances = chances.clip(0.5 / run.dimensions, 0.98)
+            chances = expit(odds).clip(rarest, 1 - _EXPLORATION)
+            # Graded positions tell the driver what to drop first where the size is limited.
+            positions = np.tile(0.51 * (place < size), (run.population, 1))
+            positions[:, weighed] = 0.5 + (chances - run.rng.random((run.population, len(weighed)))) / 2
+            fitness = _finite((yield positions))
+            bits = (positions[:, weighed] > 0.5).astype(float)
+            bits -= bits.mean(axis=0)
+            gram, moment = memory * gram + bits.T @ bits, memory * moment + fitness @ bits
+            effects = np.linalg.solve(gram + ridge, moment)
+            evidence = self.trust * run.rows * effects / max(fitness.mean(), _LEAST_LOSS)
+            odds += self.step * ((prior - evidence).clip(-12, 8) - odds)
+
+    def _likely_size(self, run: Run, sizes: Floats, fitness: Floats) -> float:
+        """The geometric mean of the ranking's prefixes, weighted by their likelihood."""
+        sizes, first = np.unique(sizes, return_index=True)
+        fitness = _finite(fitness)[first]
+        weights = np.exp(
+            0.6 * self.trust * run.rows * (fitness.min() - fitness) / max(fitness.min(), _LEAST_LOSS)
+        )
+        return float(np.exp(np.average(np.log(sizes), weights=weights)))
+
+
+def _finite(fitness: Floats) -> Floats:
+    """Let a failed mask count as the worst of the others."""
+    finite = np.isfinite(fitness)
+    return np.where(finite, fitness, fitness[finite].max() if finite.any() else 1.0)

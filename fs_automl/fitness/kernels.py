@@ -1,7 +1,7 @@
 """Exact k nearest neighbours, with no distance matrix. `simd` explains tiles and keys.
 
-`columns` is the table transposed. `rows`, `folds` and `slots` have shape (blocks, LANES), and end in a block of
-padding. A row's neighbours come from the other folds; `asks` marks the blocks that hold a test row.
+`columns` is the table transposed. `rows`, `folds` and `slots` have shape (blocks, LANES), and end in a block
+of padding. A row's neighbours come from the other folds; `asks` marks the blocks that hold a test row.
 """
 
 import numpy as np

@@ -16,7 +16,7 @@ _BALANCED_SCORES = ("balanced_accuracy", "recall_macro")
 
 
 def wants_regression(estimator: Any, task: str | None) -> bool | None:
-    """Whether the task or the estimator calls for regression. None leaves it to the scoring and the labels."""
+    """Whether the task or the estimator calls for regression. None leaves it to scoring and labels."""
     check_choice("task", task, (None, "classification", "regression"))
     if estimator is None or isinstance(estimator, str):
         return None if task is None else task == "regression"

@@ -10,7 +10,7 @@ from fs_automl.fitness.metrics import Output
 from fs_automl.fitness.precision import kernel_columns
 from fs_automl.fitness.rounds import Round, in_blocks, rounds_of
 from fs_automl.fitness.simd import LANES, SLOT_MASK
-from fs_automl.fitness.splits import Indices, Splits
+from fs_automl.fitness.splits import Indices, Splits, fewest_training_rows
 from fs_automl.fitness.target import Target
 
 Weighting = Literal["uniform", "distance", "rank"]
@@ -34,7 +34,7 @@ class Neighbours:
         rng: np.random.Generator,
     ) -> None:
         self.rounds = [round_.shuffled(rng) for round_ in rounds_of(splits, len(X))]
-        if k > (fewest := min(round_.fewest_training_rows() for round_ in self.rounds)):
+        if k > (fewest := fewest_training_rows(splits, len(X))):
             raise ValueError(f"n_neighbors is {k}, but a split has only {fewest} training rows.")
         if max(len(round_.rows) for round_ in self.rounds) > MAX_ROWS:
             raise ValueError(f"The compiled KNN takes at most {MAX_ROWS:,} rows.")

@@ -36,9 +36,6 @@ class Round:
         """The slots of the test rows, split by split."""
         return np.argsort(self.folds, kind="stable")[: np.count_nonzero(self.folds < self.n_splits)]
 
-    def fewest_training_rows(self) -> int:
-        return len(self.rows) - int(np.bincount(self.folds)[: self.n_splits].max())
-
     def pairs(self) -> Iterator[tuple[Indices, Indices]]:
         for fold in range(self.n_splits):
             yield self.rows[self.folds != fold], self.rows[self.folds == fold]

@@ -1,7 +1,7 @@
 """Vector instructions for the neighbour kernels, as LLVM code that is lowered for whichever CPU runs it.
 
 Rows come in blocks of `LANES`. A *tile* holds the squared distances between two blocks: one vector for each
-training row, with a query in each lane. A *key* is a distance as a float64 whose lowest bits hold a row's slot,
+training row, with a query in each lane. A *key* is a distance as a float64 whose last bits hold a slot,
 so that plain minima order neighbours by distance and then by slot, with no branch and no second array.
 """
 
@@ -130,7 +130,7 @@ class _Emitter:
 
 
 def _instruction(result: Callable[[Any], Any]) -> Callable[[Callable[..., Any]], Any]:
-    """Make `emit(emitter, *arguments)` callable from numba. `result` maps the first argument's type to its."""
+    """Let numba call `emit(emitter, *arguments)`. `result` types it from its first argument."""
 
     def decorate(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: ir.IRBuilder, signature: Any, packed: Any) -> Any:

@@ -96,7 +96,7 @@ class Splitter:
             cv = self._split(cv)
         if self.groups is not None and any(np.isin(self.groups[b], self.groups[a]).any() for a, b in cv):
             raise ValueError(
-                "cv puts a group on both sides of a split: give a number of folds, or a group splitter."
+                "cv puts a group on both sides of a split: give a number or a group splitter."
             )
         return cv
 
@@ -138,6 +138,10 @@ class Splitter:
             )
             pairs = cv.split(np.empty((len(self.y), 1)), self.y, self.groups)
             return _checked_pairs((pair for pair in pairs if len(pair[1])), len(self.y))
+
+
+def fewest_training_rows(splits: Splits, n_rows: int) -> int:
+    return min(len(train) for train, _ in splits) if isinstance(splits, list) else n_rows - 1
 
 
 def _checked_pairs(pairs: Iterable[Any], n_rows: int) -> Pairs:

@@ -1,6 +1,7 @@
 """What is predicted, and how a prediction is scored."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -48,6 +49,11 @@ class Target:
         return METRICS.get(self.scoring) if isinstance(self.scoring, str) else None
 
     @property
+    def can_be_scored(self) -> bool:
+        """ROC AUC is undefined on rows of one class, and a mean over splits leaves those out."""
+        return not str(self.scoring).startswith("roc_auc") or np.ptp(self.y) > 0
+
+    @cached_property
     def labels(self) -> np.ndarray:
         """`y` as the user wrote it, which a scorer's `pos_label` or a `class_weight` refers to."""
         return self.y if self.classes is None else self.classes[self.y]
@@ -66,13 +72,15 @@ class Target:
     def score(self, model: Any, X: Any) -> float:
         """Score a fitted model on these rows."""
         if metric := self.metric:
-            rows = np.arange(len(self.y))
-            predictions = self.predictions(model, X, metric)[None]
-            return float(metric.score(self.truth(rows, np.zeros_like(rows)), predictions)[0])
+            return float(metric.score(self._as_one_split, self._predictions(model, X, metric)[None])[0])
         weighted = {} if self.weights is None else {"sample_weight": self.weights}
         return float(get_scorer(self.scoring)(model, X, self.labels, **weighted))
 
-    def predictions(self, model: Any, X: Any, metric: Metric) -> np.ndarray:
+    @cached_property
+    def _as_one_split(self) -> Truth:
+        return self.truth(np.arange(len(self.y)), np.zeros(len(self.y), np.intp))
+
+    def _predictions(self, model: Any, X: Any, metric: Metric) -> np.ndarray:
         """A fitted model's predictions of these rows, in the form that the metric takes."""
         if self.classes is None:
             return model.predict(X)

@@ -52,13 +52,16 @@ class CompiledScores:
         self._chunk = 1 + _CHUNK_CELLS // (max(len(X), len(self.neighbours.tested)) * width)
 
     def __call__(self, masks: np.ndarray) -> np.ndarray:
+        return self.in_chunks(self._score, masks)
+
+    def in_chunks(self, function: Scores, masks: np.ndarray) -> np.ndarray:
         threads = self._threads if len(masks) * self._pairs_of_rows > _WORTH_A_THREAD else 1
         size = min(self._chunk, -(-len(masks) // threads))
         if size == len(masks):
-            return self._score(masks)
+            return function(masks)
         chunks = [masks[start : start + size] for start in range(0, len(masks), size)]
         each: Any = map if threads == 1 else _pool(threads, os.getpid()).map
-        return np.concatenate(list(each(self._score, chunks)))
+        return np.concatenate(list(each(function, chunks)))
 
     def pairs(self) -> Pairs:
         """The splits, with training rows in the order that breaks distance ties."""
@@ -81,8 +84,12 @@ class RefittedScores:
             self._pairs = [
                 pair for round_ in rounds_of(splits, len(X)) for pair in round_.shuffled(rng).pairs()
             ]
+        self._pairs = [pair for pair in self._pairs if target.take(pair[1]).can_be_scored] or self._pairs
 
     def __call__(self, masks: np.ndarray) -> np.ndarray:
+        return self.per_split(masks).mean(axis=1)
+
+    def per_split(self, masks: np.ndarray) -> np.ndarray:
         chunks = np.array_split(masks, min(len(masks), effective_n_jobs(self._n_jobs)))
         return np.concatenate(Parallel(self._n_jobs)(delayed(self._score)(chunk) for chunk in chunks))
 
@@ -90,27 +97,15 @@ class RefittedScores:
         return self._pairs
 
     def _score(self, masks: np.ndarray) -> np.ndarray:
-        target, metric = self._target, self._target.metric
-        parts = [(train, target.take(train), test, target.take(test)) for train, test in self._pairs]
-        results = []
+        scores = np.empty((len(masks), len(self._pairs)))
         with config_context(enable_metadata_routing=False):  # weights are passed by hand
-            for mask in masks:
-                X, row = self._X[:, mask], []
-                for train, known, test, unseen in parts:
-                    model = fit_learner(self._learner, X[train], known)
-                    row.append(
-                        unseen.predictions(model, X[test], metric)
-                        if metric
-                        else [unseen.score(model, X[test])]
-                    )
-                results.append(np.concatenate(row))
-        if metric:
-            tests = [test for _, test in self._pairs]
-            split_of = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
-            return metric.score(target.truth(np.concatenate(tests), split_of), np.array(results))
-        if np.isnan(results).all(axis=1).any():
-            raise ValueError("scoring gives NaN on every split.")
-        return np.nanmean(results, axis=1)
+            for index, (train, test) in enumerate(self._pairs):
+                known, unseen = self._target.take(train), self._target.take(test)
+                X_train, X_test = self._X[train], self._X[test]
+                for row, mask in enumerate(masks):
+                    model = fit_learner(self._learner, X_train.compress(mask, axis=1), known)
+                    scores[row, index] = unseen.score(model, X_test.compress(mask, axis=1))
+        return scores
 
 
 @cache

@@ -65,6 +65,12 @@ class Constraints:
         np.maximum.at(highest, self._dimension_of, merit[self._free])
         return highest
 
+    def per_feature(self, merit: Floats) -> Floats:
+        """Give each feature its dimension's merit: the highest if it is kept, the lowest if it is barred."""
+        values = np.where(self.kept, np.inf, -np.inf)
+        values[self._free] = merit[self._dimension_of]
+        return values
+
     def share(self, masks: Masks) -> Floats:
         """The share of all features, or of their total cost, that each mask selects."""
         if self._costs is None:

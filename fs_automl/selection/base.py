@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fs_automl.selection.dataset import Dataset
+from fs_automl.tables import Table
 
 
 class SelectorBase(SelectorMixin, BaseEstimator):
@@ -17,9 +18,9 @@ class SelectorBase(SelectorMixin, BaseEstimator):
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        """Select among the columns of X. Rows that share a value of `groups` stay on one side of every split."""
+        """Select among the columns of X. Rows of one group stay on one side of every split."""
         self.fit_dataset(self.dataset(X, y, groups, sample_weight))
-        if not hasattr(X, "levels"):
+        if not isinstance(X, Table):
             validate_data(self, X, skip_check_array=True)
         return self
 

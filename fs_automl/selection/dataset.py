@@ -99,6 +99,9 @@ class Dataset:
             splitter=self.splitter.take(rows),
         )
 
+    def select(self, columns: np.ndarray) -> Self:
+        return self if columns.all() else replace(self, table=self.table.select(columns))
+
     def remember(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         """Compute once for all the searches of these rows."""
         if key not in self._memory:
@@ -127,7 +130,7 @@ class Dataset:
         scoring = self.target.scoring
         if isinstance(scoring, str) and not scoring.startswith("neg_"):
             return None
-        score = constant_score(self, self)
+        score = constant_score(self, self)  # 0 but for rounding, if the scorer is like R²
         return (
             score if score < (0 if isinstance(scoring, str) else -1e-12) else None
         )  # a scorer like R² gives 0

@@ -9,18 +9,11 @@ from sklearn.utils.metaestimators import available_if
 
 from fs_automl.fitness.learners import fit_learner, is_plain_knn
 from fs_automl.selection.dataset import Dataset, constant_score
-from fs_automl.tables import TableEncoder
+from fs_automl.tables import Table, TableEncoder
 
-__all__ = ["SelectedModel", "constant_score", "fit_on"]
+__all__ = ["SelectedModel", "constant_score"]
 
-
-def fit_on(data: Dataset, learner: Any, X: np.ndarray, seed: int) -> Any:
-    """Fit on encoded columns. A KNN gets the rows in a seeded order, since their order breaks its ties."""
-    if not is_plain_knn(learner):
-        return fit_learner(learner, X, data.target)
-    order = np.random.default_rng(seed).permutation(len(data))
-    fitted = fit_learner(learner, X[order], data.target.take(order))
-    return fitted.set_params(n_neighbors=min(fitted.n_neighbors, len(data)))
+FORMAT = 1
 
 
 def _offers(method: str) -> Any:
@@ -49,7 +42,12 @@ class SelectedModel(BaseEstimator):
         model, table = cls(), data.table.select(support)
         model.support_, model.selected_features_ = support.copy(), list(table.names)
         model.encoder_ = TableEncoder(scale=data.scale).fit(table)
-        model.estimator_ = fit_on(data, learner, model.encoder_.transform(table), seed)
+        X, target = model.encoder_.transform(table), data.target
+        if is_plain_knn(learner):  # the order of its rows breaks its ties, and files are often sorted
+            order = np.random.default_rng(seed).permutation(len(data))
+            X, target = X[order], target.take(order)
+            learner.set_params(n_neighbors=min(learner.n_neighbors, len(data)))
+        model.estimator_ = fit_learner(learner, X, target)
         return model
 
     @property
@@ -75,8 +73,16 @@ class SelectedModel(BaseEstimator):
         if not hasattr(X, "columns"):
             X = X.tocsc() if hasattr(X, "tocsc") else X if hasattr(X, "shape") else np.array(X, object)
             if X.shape[1:] == self.support_.shape:
-                X = X.select(self.support_) if hasattr(X, "select") else X[:, self.support_]
+                X = X.select(self.support_) if isinstance(X, Table) else X[:, self.support_]
         return self.encoder_.transform(X)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "format": FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if (found := state.pop("format")) > FORMAT:
+            raise ValueError(f"The model has format {found}, and this fs_automl reads {FORMAT}: upgrade it.")
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = get_tags(self.estimator_)

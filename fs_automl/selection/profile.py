@@ -1,14 +1,15 @@
 """What a smaller or larger subset would score."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from fs_automl.search.constraints import Constraints
+from fs_automl.selection.arena import Arena
+from fs_automl.selection.consensus import nested_subsets, preference_of
+from fs_automl.selection.ranking import merit
 
-_POINTS = 25
+_MOST_ELIMINATED = 20
 
 
 @dataclass(frozen=True)
@@ -20,43 +21,35 @@ class Profile:
 
 
 def profile_of(
-    support: np.ndarray,
-    merit: np.ndarray,
-    scores: Callable[[np.ndarray], np.ndarray],
-    constraints: Constraints,
-    costs: np.ndarray | None,
-    names: list[str],
-    eliminate: int,
+    arena: Arena, support: np.ndarray, votes: np.ndarray | None, costs: np.ndarray | None
 ) -> Profile:
-    """The last `eliminate` selected features are ordered by dropping the least missed, and the rest by merit."""
-    merits = constraints.per_dimension(merit)
-    place = constraints.features(np.zeros((1, constraints.dimensions), bool))[0].astype(float) * -1
-    chosen = constraints.per_dimension(support.astype(float)) > 0
-    order = np.lexsort((-merits, ~chosen)).tolist()
+    constraints, names = arena.constraints, arena.sample.table.names
+    preference = preference_of(
+        constraints, support * 2.0 + (0 if votes is None else votes), arena.merit("trees")
+    )
+    selected = np.count_nonzero(constraints.per_dimension(support * 1.0))
+    order = _by_elimination(arena, np.argsort(-preference).tolist(), min(selected, _MOST_ELIMINATED))
+    preference[order] = np.linspace(1, 0, len(order))
 
-    def masks_of(subsets: list[list[int]]) -> np.ndarray:
-        choices = np.zeros((len(subsets), constraints.dimensions), bool)
-        for choice, subset in zip(choices, subsets, strict=True):
-            choice[subset] = True
-        return constraints.features(choices)
-
-    for size in range(min(int(chosen.sum()), eliminate), 1, -1):
-        without = masks_of([order[:drop] + order[drop + 1 : size] for drop in range(size)])
-        order.insert(size - 1, order.pop(size - 1 - int(scores(without)[::-1].argmax())))
-
-    spread = np.geomspace(1, max(len(order), 1), _POINTS).round().astype(int)
-    sizes = np.unique([*range(min(len(order), 10) + 1), *spread, chosen.sum()])
-    masks = masks_of([order[:size] for size in sizes if size <= len(order)])
-    masks = masks[masks.any(axis=1)]
-    # Give each feature the place of its dimension: a kept one comes first.
-    for bit in range(len(order).bit_length()):
-        place += (
-            masks_of([[d for rank, d in enumerate(order) if rank >> bit & 1]])[0] * ~constraints.kept * 2**bit
-        )
+    spread = np.geomspace(1, max(len(order), 1), 30 if arena.compiled else 8).round()
+    masks = nested_subsets(constraints, preference, np.array([0, *spread, selected]))
+    masks = masks[np.unique(masks.sum(axis=1), return_index=True)[1]]
     curve = {
         "n_features": masks.sum(axis=1),
         "cost": masks @ (np.ones(len(names)) if costs is None else costs),
-        "search_score": scores(masks),
+        "search_score": arena.scores(masks),
         "features": [[names[index] for index in np.flatnonzero(mask)] for mask in masks],
     }
-    return Profile(np.lexsort((-merit, place)), pd.DataFrame(curve))
+    alone = merit(arena.sample, "correlation")  # orders the columns that screening left out
+    ranking = np.lexsort((-alone, -constraints.per_feature(preference)))
+    return Profile(ranking, pd.DataFrame(curve))
+
+
+def _by_elimination(arena: Arena, order: list[int], leading: int) -> list[int]:
+    """Reorder the first `leading` dimensions by dropping, again and again, the one that is least missed."""
+    for size in range(leading, 1, -1):
+        choices = np.zeros((size, len(order)), bool)
+        choices[:, order[:size]] = ~np.eye(size, dtype=bool)[::-1]
+        losses = arena.smooth_loss(arena.constraints.features(choices))
+        order.insert(size - 1, order.pop(size - 1 - int(losses.argmin())))
+    return order

@@ -1,26 +1,76 @@
 """One search, as a scikit-learn selector."""
 
+import time
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from fs_automl.algorithms import Algorithm, get_algorithm
-from fs_automl.checks import check_number, seed_of
-from fs_automl.fitness.learners import is_plain_knn, make_learner, wants_regression
-from fs_automl.fitness.validation import CompiledScores, cross_validation
+from fs_automl.checks import check_choice, check_integer, check_number, seed_of
+from fs_automl.fitness.learners import make_learner, wants_regression
 from fs_automl.search.constraints import Constraints
-from fs_automl.search.driver import Budget, Callback, minimise
-from fs_automl.search.subsets import SubsetProblem
+from fs_automl.search.driver import Budget, Callback
+from fs_automl.search.subsets import weighted_fitness
+from fs_automl.selection import scope
+from fs_automl.selection.arena import Arena
 from fs_automl.selection.base import SelectorBase
-from fs_automl.selection.columns import Columns
 from fs_automl.selection.dataset import Dataset
-from fs_automl.selection.model import SelectedModel, fit_on
+from fs_automl.selection.model import SelectedModel
+from fs_automl.selection.procedure import Procedure
 from fs_automl.selection.profile import Profile, profile_of
-from fs_automl.selection.ranking import merit
+from fs_automl.tables.columns import Columns
 
 
 class FeatureSelector(SelectorBase):
+    """Select the columns that predict best, by one search.
+
+    Parameters
+    ----------
+    algo : "auto", a name from `fs-automl algorithms`, or an `Algorithm`
+    algo_params : the algorithm's own parameters
+    population, iterations : the search's size. "auto" takes fewer iterations on a large table.
+    max_evaluations : replaces `iterations`, and counts every mask proposed, cached or not
+    time_limit : seconds, after which the best so far is returned
+    patience : stop after this many iterations without a better fitness
+    callbacks : called with the `Outcome` so far after each iteration. A true result stops the search.
+    estimator : None for the compiled KNN, "svm", "linear", "forest", "boosting", or any estimator
+    scoring : as in `cross_val_score`. None is accuracy, balanced accuracy when one class has over 80% of
+        the rows, or R² for regression.
+    task : "classification" or "regression", where `y`, `scoring` and `estimator` leave it open
+    cv : a number of shuffled folds, a splitter, or (train, test) pairs
+    n_neighbors, weights : the KNN's
+    alpha : fitness is `alpha * loss + (1 - alpha) * share of the features, or of their cost`
+    scale : "minmax", or None to use the values as given
+    min_features, max_features : the sizes allowed
+    keep : columns that are always selected, by name or position
+    feature_groups : lists of columns that enter and leave together
+    costs : one for each column, or a mapping in which a column left out costs 1
+    guide : steer by a smooth KNN loss instead of `scoring`. None is on for "auto" alone.
+    consensus : return what many good masks agree on instead of the best one. None is on for "auto" alone.
+    max_rows, max_columns : search a sample of the rows, and the columns that do best alone, past these
+    n_jobs : threads for the compiled KNN, and processes for any other estimator
+    random_state : fixes the result, unless `time_limit` ends the search
+
+    Attributes
+    ----------
+    support_, selected_features_ : the selection, as a mask and by name
+    search_score_ : its score on `splits_`. The search saw those rows, so expect less on others.
+    fitness_ : its weighted fitness on `splits_`
+    scoring_ : the name of the score
+    n_evaluations_, stopped_by_ : how long the search ran, and why it ended
+    history_ : rows of (evaluations, best fitness so far), of the guide's loss where that steers
+    votes_ : with `consensus`, each feature's share of the good masks
+    notes_ : sentences on what was decided for you, such as the score or a sample of the rows
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> FeatureSelector(max_features=1, random_state=0).fit(X, y).selected_features_
+    ['petal width (cm)']
+    """
+
     def __init__(
         self,
         algo: str | Algorithm = "auto",
@@ -63,96 +113,78 @@ class FeatureSelector(SelectorBase):
         self.n_jobs, self.random_state = n_jobs, random_state
 
     def dataset(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Dataset:
-        get_algorithm(self.algo, self.algo_params), self._budget()
-        check_number("alpha", self.alpha, 0, 1)
+        self._procedure()
         regression = wants_regression(self.estimator, self.task)
-        data = Dataset.of(
-            X,
-            y,
-            groups,
-            sample_weight,
-            regression=regression,
-            scoring=self.scoring,
-            cv=self.cv,
-            scale=self.scale,
-        )
-        self._constraints(data), self._learner(data, 0)
+        options = {"scoring": self.scoring, "cv": self.cv, "scale": self.scale}
+        data = Dataset.of(X, y, groups, sample_weight, regression=regression, **options)
+        self._constraints(data, None)
+        self._learner(data, seed_of(self.random_state))
         return data
 
     def fit_dataset(self, data: Dataset) -> Self:
-        seed = seed_of(self.random_state)
-        algorithm, constraints = get_algorithm(self.algo, self.algo_params), self._constraints(data)
-        splits = data.splitter.splits(seed)
-        learner = self._learner(data, seed)
-        if is_plain_knn(learner) and isinstance(splits, list):
-            learner.set_params(n_neighbors=min(learner.n_neighbors, *(len(train) for train, _ in splits)))
-        scores = cross_validation(data.matrix, data.target, splits, learner, seed, self.n_jobs)
-        problem = SubsetProblem(
-            algorithm,
-            lambda masks: data.loss(scores(data.encoded(masks))),
-            constraints,
-            lambda: merit(data, algorithm.ranker),
-            self.alpha,
-        )
-        outcome = minimise(
-            algorithm, problem, self._budget(), np.random.default_rng(seed), self.callbacks or ()
-        )
+        started, self.seed_ = time.monotonic(), seed_of(self.random_state)
+        procedure = self._procedure()
+        arena = self._arena(data, procedure.algorithm)
+        outcome, self.votes_ = procedure.run(arena, started)
         self._select(data, outcome.solution)
-        self.search_score_ = float(scores(data.encoded(self.support_[None]))[0])
-        self.fitness_, self.n_evaluations_, self.history_ = (
-            outcome.fitness,
-            outcome.n_evaluations,
-            outcome.history,
+        score = arena.scores(self.support_[None])
+        fitness = weighted_fitness(
+            arena.data.loss(score), arena.constraints.share(self.support_[None]), self.alpha
         )
-        self.stopped_by_, self.splits_, self.seed_ = outcome.stopped_by, scores.pairs(), seed
-        self.scoring_, self.notes_ = data.scoring_name, list(data.notes)
+        self.search_score_, self.fitness_, self.splits_ = float(score[0]), float(fitness[0]), arena.splits()
+        self.n_evaluations_, self.stopped_by_ = outcome.n_evaluations, outcome.stopped_by
+        self.history_, self.scoring_ = outcome.history, data.scoring_name
+        self.notes_ = [*data.notes, *scope.notes(data, arena.data)]
         return self
 
     def model(self, data: Dataset, support: np.ndarray | None = None) -> SelectedModel:
-        """The model on the selected columns, or on `support`, fitted to these rows."""
-        seed = self._seed()
-        return SelectedModel.of(
-            data, self.get_support() if support is None else support, self._learner(data, seed), seed
-        )
+        """The model on the selected columns, or on `support`, fitted to the rows of a `dataset`."""
+        seed = self.seed_ if hasattr(self, "seed_") else seed_of(self.random_state)
+        support = self.get_support() if support is None else support
+        return SelectedModel.of(data, support, self._learner(data, seed), seed)
 
     def held_out_score(self, train: Dataset, test: Dataset, support: np.ndarray | None = None) -> float:
         """The score of `model(train, support)` on other rows."""
-        seed, columns = self._seed(), train.encoded(self.get_support() if support is None else support)
-        fitted = fit_on(train, self._learner(train, seed), train.matrix[:, columns], seed)
-        return test.target.score(fitted, train.encoder.transform(test.table)[:, columns])
+        model = self.model(train, support)
+        return test.target.score(
+            model.estimator_, model.encoder_.transform(test.table.select(model.support_))
+        )
 
     def profile(self, data: Dataset) -> Profile:
-        """A ranking of all features, and the search's score at other sizes."""
-        scores = cross_validation(
-            data.matrix, data.target, self.splits_, self._learner(data, self.seed_), self.seed_, self.n_jobs
-        )
-        names = data.table.names
-        return profile_of(
-            self.support_,
-            merit(data, "trees"),
-            lambda masks: scores(data.encoded(masks)),
-            self._constraints(data),
-            Columns(names).costs(self.costs),
-            names,
-            30 if isinstance(scores, CompiledScores) else 0,
+        """A ranking of all features, and the search's score at other sizes, for the `dataset` of the fit."""
+        arena = self._arena(data, self._procedure().algorithm)
+        costs = Columns(data.table.names).costs(self.costs)
+        return profile_of(arena, self.get_support(), self.votes_, costs)
+
+    def _procedure(self) -> Procedure:
+        algorithm = get_algorithm(self.algo, self.algo_params)
+        check_number("alpha", self.alpha, 0, 1)
+        check_integer("max_rows", self.max_rows, 10, optional=True)
+        check_integer("max_columns", self.max_columns, 1, optional=True)
+        check_choice("guide", self.guide, (None, True, False))
+        check_choice("consensus", self.consensus, (None, True, False))
+        callbacks = [self.callbacks] if callable(self.callbacks) else list(self.callbacks or ())
+        return Procedure(
+            algorithm,
+            Budget(self.population, self.iterations, self.max_evaluations, self.time_limit, self.patience),
+            self.alpha,
+            algorithm.protected if self.guide is None else self.guide,
+            algorithm.protected if self.consensus is None else self.consensus,
+            callbacks,
         )
 
-    def _seed(self) -> int:
-        return self.seed_ if hasattr(self, "seed_") else seed_of(self.random_state)
-
-    def _budget(self) -> Budget:
-        return Budget(self.population, self.iterations, self.max_evaluations, self.time_limit, self.patience)
+    def _arena(self, data: Dataset, algorithm: Algorithm) -> Arena:
+        rows, sample = scope.sample_rows(data, self.max_rows or scope.row_limit(data, algorithm.protected))
+        width = self.max_columns or (scope.PROTECTED_COLUMNS if algorithm.protected else scope.MAX_COLUMNS)
+        constraints = self._constraints(data, scope.screen_columns(sample, max(width, self.min_features)))
+        learner = self._learner(data, self.seed_)
+        return Arena(sample, rows, constraints, learner, self.n_neighbors, self.seed_, self.n_jobs)
 
     def _learner(self, data: Dataset, seed: int) -> Any:
         return make_learner(self.estimator, data.target, self.n_neighbors, self.weights, seed)
 
-    def _constraints(self, data: Dataset) -> Constraints:
-        columns = Columns(data.table.names)
-        return Constraints(
-            data.table.shape[1],
-            self.min_features,
-            self.max_features,
-            columns.positions("keep", self.keep),
-            columns.groups(self.feature_groups),
-            columns.costs(self.costs),
-        )
+    def _constraints(self, data: Dataset, candidates: np.ndarray | None) -> Constraints:
+        columns = data.remember("columns", lambda: Columns(data.table.names))
+        keep, groups = columns.positions("keep", self.keep), columns.groups(self.feature_groups)
+        sizes = data.table.shape[1], self.min_features, self.max_features
+        return Constraints(*sizes, keep, groups, columns.costs(self.costs), candidates)

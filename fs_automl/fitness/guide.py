@@ -1,0 +1,58 @@
+"""A smooth loss to steer a search by: the squared error of each row's neighbours' votes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fs_automl.fitness.splits import Splits, fewest_training_rows
+from fs_automl.fitness.target import Target
+from fs_automl.fitness.validation import CompiledScores
+
+_BY_FREQUENCY = ("accuracy", "f1_micro", "f1_weighted", "recall_weighted", "neg_brier_score", "neg_log_loss")
+
+
+def weighs_classes_alike(target: Target) -> bool:
+    """Whether a rare class matters to the score beyond its share of the rows."""
+    return target.classes is not None and target.scoring not in _BY_FREQUENCY
+
+
+class Guide:
+    """Brier score, or squared error in regression, as a share of a constant guess's.
+
+    Accuracy changes only when a vote flips, so a search fits those few rows. Here every row counts, and the
+    2k - 1 nearest vote with weights that fall by rank, which blurs the edge of the k nearest.
+    """
+
+    def __init__(
+        self, X: np.ndarray, target: Target, splits: Splits, k: int, seed: int, n_jobs: int | None
+    ) -> None:
+        weights = np.ones(len(target.y)) if target.weights is None else target.weights
+        if weighs_classes_alike(target):
+            totals = np.bincount(target.y, weights)
+            # A class too small to win a vote gains no more than one that just can.
+            weights = weights / np.maximum(totals, k * weights.mean())[target.y]
+        if target.classes is None:
+            constant = np.cov(target.y, aweights=weights, ddof=0)
+        else:
+            constant = 1 - ((np.bincount(target.y, weights) / weights.sum()) ** 2).sum()
+        scoring = "neg_mean_squared_error" if target.classes is None else "neg_brier_score"
+        voters = min(2 * k - 1, max(k, len(X) // 4), fewest_training_rows(splits, len(X)))
+        self._scores = CompiledScores(
+            X, replace(target, weights=None, scoring=scoring), splits, voters, "rank", seed, n_jobs
+        )
+        self._y, self._regression = target.y[self._scores.neighbours.tested], target.classes is None
+        weights = weights[self._scores.neighbours.tested]
+        self._shares = weights / weights.sum() / (constant or 1)
+        self.rows = min(len(X), weights.sum() ** 2 / (weights**2).sum())
+        """The effective number of rows."""
+
+    def __call__(self, masks: np.ndarray) -> np.ndarray:
+        return self._scores.in_chunks(lambda chunk: self._parts(chunk).sum(axis=1), masks)
+
+    def parts(self, masks: np.ndarray) -> np.ndarray:
+        """Each test row's part in each mask's loss."""
+        return self._scores.in_chunks(self._parts, masks)
+
+    def _parts(self, masks: np.ndarray) -> np.ndarray:
+        predicted = self._scores.neighbours.predict(masks, "value" if self._regression else "brier")
+        return ((predicted - self._y) ** 2 if self._regression else predicted) * self._shares

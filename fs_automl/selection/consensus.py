@@ -1,0 +1,71 @@
+"""Choose a subset from what many good masks agree on, and keep more where the evidence is weak."""
+
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from fs_automl.search.constraints import Constraints
+from fs_automl.search.subsets import SubsetProblem
+from fs_automl.selection.arena import Arena
+
+SIZE_PRICE = 0.04
+"""The loss, as a share of a constant guess's, that keeping every feature must save to be worth it."""
+CONVICTION = 2.0
+"""Standard errors by which another size must beat the majority's."""
+CAUTION = 2.5
+"""Standard errors by which a subset must beat all features, since it was fitted to these rows."""
+
+
+class VotingProblem(SubsetProblem):
+    """Counts how often each feature is in the better half of a batch. Later batches count more."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._tally: Any = 0.0
+        self._total, self._evaluations = 0.0, 0
+
+    @property
+    def votes(self) -> np.ndarray:
+        return self._tally / self._total
+
+    def evaluate(
+        self, positions: np.ndarray, rng: np.random.Generator, deadline: float = inf
+    ) -> tuple[np.ndarray, np.ndarray]:
+        masks, fitness = super().evaluate(positions, rng, deadline)
+        self._evaluations += len(masks)
+        better, weight = masks[fitness <= np.median(fitness)], len(masks) * float(self._evaluations) ** 2
+        self._tally += better.sum(axis=0, dtype=np.int32) * (weight / len(better))
+        self._total += weight
+        return masks, fitness
+
+
+def preference_of(constraints: Constraints, votes: np.ndarray, merit: np.ndarray) -> np.ndarray:
+    """Rank the dimensions, from 0 to 1, by their votes and then by their merit."""
+    order = np.lexsort((constraints.per_dimension(merit), constraints.per_dimension(votes)))
+    return np.argsort(order) / max(len(order), 1)
+
+
+def nested_subsets(constraints: Constraints, preference: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The allowed masks nearest to the most preferred dimensions, for each number of them."""
+    choices = np.argsort(np.argsort(-preference, kind="stable")) < sizes[:, None]
+    constraints.repair(choices, np.tile(preference, (len(sizes), 1)), np.random.default_rng(0))
+    return constraints.features(choices)
+
+
+def agreed_subset(arena: Arena, votes: np.ndarray, merit: np.ndarray, alpha: float) -> np.ndarray:
+    constraints = arena.constraints
+    majority = np.count_nonzero(constraints.per_dimension(votes) > 0.5)
+    spread = np.geomspace(1, constraints.dimensions, 50 if arena.compiled else 12).round()
+    sizes = np.unique([*spread, majority])
+    masks = nested_subsets(constraints, preference_of(constraints, votes, merit), sizes)
+    terms, charge = alpha * arena.parts(masks), (1 - alpha + SIZE_PRICE) * constraints.share(masks)
+
+    def worst_case(reference: int, errors: float) -> np.ndarray:
+        gaps = terms - terms[reference]
+        margin = errors * gaps.std(axis=1) * np.sqrt(gaps.shape[1])
+        return np.nan_to_num(gaps.sum(axis=1) + margin + charge - charge[reference], nan=inf)
+
+    chosen = int(worst_case(int(np.searchsorted(sizes, majority)), CONVICTION).argmin())
+    safe = worst_case(-1, CAUTION)[chosen:] <= 0
+    return masks[chosen + safe.argmax()]

@@ -1,0 +1,66 @@
+"""How much of a large table a search looks at, and for how long."""
+
+import numpy as np
+
+from fs_automl.fitness.guide import weighs_classes_alike
+from fs_automl.fitness.splits import Indices
+from fs_automl.selection.dataset import Dataset
+from fs_automl.selection.ranking import merit
+
+MAX_ROWS, MAX_COLUMNS = 20_000, 10_000
+PROTECTED_ROWS, PROTECTED_COLUMNS = 5_000, 2_000
+_WORK = (
+    1.6e11  # a few seconds of `_work_per_pair`, and the same on every machine so that a seed fixes the result
+)
+_FEWEST_EVALUATIONS = 450
+
+
+def row_limit(data: Dataset, protected: bool) -> int:
+    affordable = np.sqrt(2 * _WORK / _FEWEST_EVALUATIONS / _work_per_pair(data))
+    return min(PROTECTED_ROWS, int(affordable) // 100 * 100) if protected else MAX_ROWS
+
+
+def affordable_evaluations(data: Dataset) -> int:
+    return max(_FEWEST_EVALUATIONS, int(2 * _WORK / len(data) ** 2 / _work_per_pair(data)))
+
+
+def _work_per_pair(data: Dataset) -> float:
+    return 10 + min(data.table.shape[1] / 2, 100)
+
+
+def sample_rows(data: Dataset, limit: int) -> tuple[Indices, Dataset]:
+    """Classes keep their shares, unless the score weighs them alike: then rare ones get more room."""
+    if len(data) <= limit:
+        return np.arange(len(data)), data
+
+    def sample() -> tuple[Indices, Dataset]:
+        order = np.random.default_rng(0).permutation(len(data))
+        if data.classes is not None:
+            order = order[np.argsort(data.y[order], kind="stable")]
+            y, counts = data.y[order], np.bincount(data.y)
+            turn = (np.arange(len(y)) - np.searchsorted(y, y)) / counts[y] ** (
+                0.5 if weighs_classes_alike(data.target) else 1
+            )
+            order = order[np.argsort(turn, kind="stable")]
+        rows = np.sort(order[:limit])
+        return rows, data.take(rows)
+
+    return data.remember(("sample", limit), sample)
+
+
+def screen_columns(data: Dataset, limit: int) -> Indices | None:
+    """The columns that track the target best alone, or None where all fit."""
+    return (
+        None
+        if data.table.shape[1] <= limit
+        else np.argsort(-merit(data, "correlation"), kind="stable")[:limit]
+    )
+
+
+def notes(data: Dataset, seen: Dataset) -> list[str]:
+    (rows, columns), (seen_rows, seen_columns) = data.table.shape, seen.table.shape
+    sampled = f"The search used a sample of {seen_rows:,} of the {rows:,} rows (max_rows)."
+    screened = (
+        f"The search considered {seen_columns:,} of the {columns:,} columns (max_columns, max_features)."
+    )
+    return [sampled] * (seen_rows < rows) + [screened] * (seen_columns < columns)
