@@ -76,7 +76,7 @@ def read_delimited(path: Path, dialect: Dialect) -> Source:
 
     with dialect.open(path) as file:
         _check_widths(_rows(file, separator, strip=False), layout.start, len(layout.names))
-    frame = read(layout.names, na_values=MISSING, decimal=decimal or ".", float_precision="round_trip")
+    frame = read(layout.names, na_values=MISSING, decimal=decimal or ".")
     frame = tidy(frame, decimal)
     return Source(
         frame,
@@ -92,7 +92,7 @@ def read_workbook(path: Path, dialect: Dialect) -> Source:
         names = book.sheet_names
         check_choice("sheet", dialect.sheet, (None, *names))
         wanted = [dialect.sheet] if dialect.sheet else names
-        sheets = book.parse(wanted, header=None, dtype=object, keep_default_na=False)
+        sheets = pd.read_excel(book, wanted, header=None, dtype=object, keep_default_na=False)
     sheet, cells = max(sheets.items(), key=lambda item: item[1].size)
     rows = [[str(cell).strip() for cell in row] for row in cells.iloc[:_JUDGED_ROWS].fillna("").to_numpy()]
     layout = find_layout(rows, dialect.header)

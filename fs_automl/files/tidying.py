@@ -33,6 +33,8 @@ def tidy(frame: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
     padding = frame.columns.str.startswith("Unnamed: ") & ~present.any()
     frame = frame.loc[present.any(axis=1), ~padding]
     typed, strays = {}, []
+    if len(frame) < len(present):  # the empty rows made floats of integers
+        typed = {name: _narrowed(column) for name, column in frame.select_dtypes(float).items()}
     for name in frame.columns.intersection(loose):
         typed[name], unread = _typed(frame[name], decimal)
         if 0 < unread.sum() <= max(1, typed[name].count() / 10):
@@ -61,9 +63,12 @@ def _typed(column: pd.Series, decimal: str | None) -> tuple[pd.Series, np.ndarra
     values, unread = parse(column if decimal is None else _with_decimal_points(column, decimal), "number")
     if unread.any() or np.isnan(values).all():
         return _dates(column), unread
-    numbers = pd.Series(values, column.index)
-    whole = (abs(values) < 2**53).all() and not (values % 1).any()
-    return numbers.astype(np.int64) if whole else numbers, unread
+    return _narrowed(pd.Series(values, column.index)), unread
+
+
+def _narrowed(numbers: pd.Series) -> pd.Series:
+    whole = (numbers.abs() < 2**53).all() and not (numbers % 1).any()
+    return numbers.astype(np.int64) if whole else numbers
 
 
 def _with_decimal_points(column: pd.Series, decimal: str) -> pd.Series:

@@ -34,7 +34,8 @@ def read_column(column: pd.Series) -> tuple[np.ndarray, Kind, list[str] | None]:
     if not isinstance(column.dtype, pd.CategoricalDtype):
         # A glance at the first cells rules out most text without parsing all of it.
         glance = column.dropna().iloc[:_GLANCE]
-        for kind in ("date",) if _holds_dates(column) else ("number", "date"):
+        kinds: list[Kind] = ["date"] if _holds_dates(column) else ["number", "date"]
+        for kind in kinds:
             if not parse(glance, kind)[1].any():
                 values, unread = parse(column, kind)
                 if not unread.any():

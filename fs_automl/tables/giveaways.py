@@ -114,7 +114,7 @@ def _is_serial(values: np.ndarray, distinct: np.ndarray) -> bool:
     if not repeats and neighbours == len(values) - 1:
         return len(values) >= MIN_ROWS
     # Among measurements, a value meets an equal one about half as often as it meets the next integer.
-    return neighbours >= 30 + 20 * repeats
+    return bool(neighbours >= 30 + 20 * repeats)
 
 
 def _looks_issued(values: np.ndarray, repeated: np.ndarray) -> bool:
@@ -123,4 +123,4 @@ def _looks_issued(values: np.ndarray, repeated: np.ndarray) -> bool:
         return False
     ascents = max((column[1:] >= column[:-1]).mean() for column in (values, values.astype(str)))
     by_chance = len(values) ** 2 / max(np.ptp(np.percentile(values, [25, 75])), 1)
-    return ascents > 0.8 or np.count_nonzero(repeated % 5) > 5 + 2 * by_chance
+    return bool(ascents > 0.8 or np.count_nonzero(repeated % 5) > 5 + 2 * by_chance)

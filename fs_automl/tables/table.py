@@ -100,7 +100,7 @@ def _as_array(X: Any) -> np.ndarray:
         check_size(X.shape[0], X.shape[-1])
         X = X.toarray()
     elif np.ma.isMaskedArray(X):
-        X = np.where(np.ma.getmaskarray(X), None if X.dtype.kind in "OSU" else np.nan, X.data)
+        X = X.astype(object if X.dtype.kind in "OSUc" else float).filled(np.nan)
     X = np.array(X, object) if isinstance(X, (list, tuple)) else np.asarray(X)
     if X.ndim != 2:
         raise ValueError(
