@@ -15,6 +15,7 @@ _MODULE_OF = {
     "load_dataset": "files",
     "load_selection": "tracking.selections",
     "log_result": "tracking.tuning.record",
+    "minimize": "api.minimize",
     "register": "algorithms",
     "reproduce": "api.reproduce",
     "tune": "api.tune",
