@@ -26,7 +26,10 @@ class AdaptiveBinaryBat(Algorithm):
     loudness_decay: float = parameter(0.9, Range(0.5, 0.99), valid=(0, 1))
     gamma: float = parameter(0.9, Range(0.5, 0.99))
     transfer: str = parameter("v4", list(V_SHAPED), valid=tuple(V_SHAPED))
-    entropy_divisor: str = parameter("population", valid=("population", "better"))
+    entropy_divisor: str = parameter(
+        "better", ["better", "population"], valid=("better", "population"), needs="eta"
+    )
+    """Whether the entropy is scaled by the logarithm of the number of better bats, or of all."""
     reference: str = parameter("own", valid=("own", "best"))
     """Whose fitness a bat must beat to grow quieter and change its pulse rate."""
 

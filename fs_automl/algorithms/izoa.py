@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fs_automl.algorithms.chaos import henon_sequences
-from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search, parameter
+from fs_automl.algorithms.contract import Floats, Range, Run, Search, SigmoidAlgorithm, parameter
 from fs_automl.algorithms.operators import greedy, into_box
 
 _TAU = (np.sqrt(5) - 1) / 2
@@ -14,15 +14,18 @@ GOLDEN_CUTS = np.pi * (1 - 2 * _TAU), np.pi * (2 * _TAU - 1)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImprovedZebra(Algorithm):
+class ImprovedZebra(SigmoidAlgorithm):
     """Zebras forage toward a pioneer and then defend themselves, keeping only the moves that gain."""
 
     source = "Wang, Wang, Yang, Fei and Zheng (2024), Modern Electronics Technique no. 18"
-    encoding = "centred"
+    encoding = "relative-sigmoid"  # the moves shrink positions toward 0, so only proportions carry meaning
 
     weight_rate: float = parameter(10.0, Range(1, 15), needs="weight_rate")
     henon_start: bool = True
     golden_sine: bool = True
+
+    def half_width(self, dimensions: int) -> float:
+        return 4.0
 
     def search(self, run: Run) -> Search:
         rng = run.rng

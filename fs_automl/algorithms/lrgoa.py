@@ -1,6 +1,7 @@
 """LRGOA: grasshoppers with learning automata and refracted opposition. BGOA is a variant."""
 
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
@@ -47,10 +48,14 @@ class LearningGrasshopper(SigmoidAlgorithm):
     tent_mu: float = parameter(0.7, Range(0.1, 0.9), valid=(0.001, 0.999), needs="tent_start")
     la_delta: float = parameter(0.1, Range(0.01, 0.3, log=True), valid=(0, 1), needs="automata")
     la_rate: float = parameter(0.1, Range(0.01, 0.5), valid=(0, 0.99), needs="automata")
-    step_gain: float = parameter(1.0, Range(1, 300, log=True), masks_only=True)
+    step_gain: float = parameter(30.0, Range(1, 300, log=True), masks_only=True)
     tent_start: bool = True
     automata: bool = True
     refraction: bool = True
+
+    def half_width(self, dimensions: int) -> float:
+        """Candidates are the best with some bits flipped. Among thousands, one flip would change no vote."""
+        return 1.5 + log(dimensions) / 4
 
     def search(self, run: Run) -> Search:
         rng = run.rng

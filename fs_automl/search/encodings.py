@@ -21,12 +21,15 @@ class Encoding:
     """After decoding, the position becomes the corner of the box that its mask is."""
     transfer: Transfer | None = None
     """A bit's probability given its coordinate. Without one, a bit is on above the threshold."""
+    relative: bool = False
+    """Before the transfer, each position is scaled so that its mean magnitude is `high`."""
 
     @classmethod
     def of(cls, algorithm: Algorithm, dimensions: int) -> "Encoding":
-        if isinstance(algorithm, SigmoidAlgorithm):
-            bound = algorithm.half_width(dimensions)
-            return cls(-bound, bound, 0, snaps=True, transfer=S_SHAPED[algorithm.transfer])
+        if isinstance(algorithm, SigmoidAlgorithm) and algorithm.encoding.endswith("sigmoid"):
+            bound = algorithm.box_scale * algorithm.half_width(max(1, dimensions))
+            relative = algorithm.encoding == "relative-sigmoid"
+            return cls(-bound, bound, 0, snaps=True, transfer=S_SHAPED[algorithm.transfer], relative=relative)
         return {
             "unit": cls(0, 1, 0.5),
             "unit-0.6": cls(0, 1, 0.6),
@@ -35,6 +38,8 @@ class Encoding:
         }[algorithm.encoding]
 
     def decode(self, positions: Floats, rng: np.random.Generator) -> Masks:
+        if self.relative:
+            positions = positions * (self.high / (np.abs(positions).mean(axis=1, keepdims=True) + 1e-300))
         if self.transfer:
             return rng.random(positions.shape) < self.transfer(positions)
         return positions > self.threshold
