@@ -1,7 +1,6 @@
 name: fs-automl
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
