@@ -1,14 +1,50 @@
-"""The selectors that `generalisation` compares. Each maps scaled training rows to a mask."""
+"""Other selectors. Each maps scaled training rows to a mask, and imports its library only when it runs."""
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import RFECV
-from sklearn.model_selection import StratifiedKFold
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier
+from sklearn.feature_selection import RFECV, f_classif, f_regression
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 
 
 def folds(seed):
     return StratifiedKFold(5, shuffle=True, random_state=seed)
+
+
+def _errors(X, y, seed):
+    """5-fold error of 5-NN. Our kernel gives scikit-learn's figures, in time to run every fold."""
+    from fs_automl import SubsetScorer
+
+    if y.dtype.kind == "f":
+        return SubsetScorer(X, y, cv=KFold(5, shuffle=True, random_state=seed), task="regression")
+    return SubsetScorer(X, y, cv=folds(seed), task="classification")
+
+
+def _best_prefix(merit, X, y, seed):
+    place = np.argsort(np.argsort(-np.nan_to_num(merit), kind="stable"))
+    masks = place < np.unique(np.geomspace(1, len(place), 30).round())[:, None]
+    return masks[_errors(X, y, seed)(masks).argmin()]
+
+
+def f_test(X, y, seed):
+    return _best_prefix((f_regression if y.dtype.kind == "f" else f_classif)(X, y)[0], X, y, seed)
+
+
+def extra_trees(X, y, seed):
+    kind = ExtraTreesRegressor if y.dtype.kind == "f" else ExtraTreesClassifier
+    return _best_prefix(kind(random_state=seed).fit(X, y).feature_importances_, X, y, seed)
+
+
+def forward(X, y, seed):
+    """Add the best column until none helps."""
+    errors, mask, least = _errors(X, y, seed), np.zeros(X.shape[1], bool), np.inf
+    while not mask.all():
+        masks = mask | np.eye(len(mask), dtype=bool)[~mask]
+        losses = errors(masks)
+        if losses.min() >= least:
+            break
+        mask, least = masks[losses.argmin()], losses.min()
+    return mask
 
 
 def boruta(X, y, seed):
@@ -42,4 +78,5 @@ def genetic(X, y, seed):
     return search.set_params(verbose=False).fit(X, y).support_
 
 
-SELECTORS = {"boruta": boruta, "rfecv": rfecv, "mafese": mafese, "sklearn-genetic-opt": genetic}
+QUICK = {"f-test": f_test, "extra-trees": extra_trees, "forward": forward}
+SLOW = {"boruta": boruta, "rfecv": rfecv, "mafese": mafese, "sklearn-genetic-opt": genetic}
