@@ -90,9 +90,8 @@ def _comparison(plan: Plan, runs: dict[Key, Record], tunings: dict[Key, Record])
     notes = list(plan.notes)
     early = searches["n_evaluations"] < plan.settings.get("max_evaluations", 0)
     if early.any():
-        notes.append(
-            f"Some runs ended before their budget was spent: {', '.join(searches['algorithm'][early].unique())}."
-        )
+        names = ", ".join(searches["algorithm"][early].unique())
+        notes.append(f"Some runs ended before their budget was spent: {names}.")
     tuned = [
         (problem, label, study, name, record["params"].get(name), importance)
         for (_, problem, label, study), record in tunings.items()

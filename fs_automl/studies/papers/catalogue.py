@@ -2,14 +2,12 @@
 
 from contextlib import suppress
 
-from sklearn.model_selection import ShuffleSplit
-
 from fs_automl.algorithms import algorithm_name
 from fs_automl.checks import check_choice
 from fs_automl.studies.papers.claims import HEADLINE, Best, Mean, RanksFirst, ReachesZero, Significant
-from fs_automl.studies.papers.protocol import Experiment, Paper, classifiers, named, varied
+from fs_automl.studies.papers.protocol import Experiment, OneSplit, Paper, classifiers, named, varied
 
-_ONE_SPLIT = ShuffleSplit(1, test_size=0.2)
+_ONE_SPLIT = OneSplit(1, test_size=0.2)
 _CLASSICAL = tuple(f"f{number}" for number in range(1, 14))
 _UNSCALED = "The paper mentions no scaling, so there is none."
 

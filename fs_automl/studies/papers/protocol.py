@@ -1,7 +1,11 @@
 """How a paper's experiments are described."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
+from sklearn.model_selection import StratifiedShuffleSplit
 
 from fs_automl.studies.papers.claims import Claim
 
@@ -10,6 +14,14 @@ VIEWS = {
     "fair": {"equal": "evaluations", "outer_folds": 5},
 }
 """Each experiment runs as its paper ran it, and again fairly: on unseen rows, or with the optima shifted."""
+
+
+class OneSplit(StratifiedShuffleSplit):
+    """A stratified split that also takes a class of one row, as an outer training part may have."""
+
+    def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[Any]:
+        counts = np.bincount(y)
+        return super().split(X, np.where(counts[y] > 1, y, counts.argmax()))
 
 
 @dataclass(frozen=True, kw_only=True)

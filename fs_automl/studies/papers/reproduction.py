@@ -37,6 +37,8 @@ class Scope:
     def __post_init__(self) -> None:
         paper = PAPERS[self.paper]
         functions = dict.fromkeys(name for each in paper.experiments.values() for name in each.functions)
+        if self.functions and not functions:
+            raise ValueError(f"{self.paper} has no experiment on functions.")
         for option, names, known in (
             ("An experiment", self.experiments, paper.experiments),
             ("A data set", self.datasets, paper.datasets),
