@@ -1,6 +1,7 @@
 """Algorithms by name. A variant is a parameter set of another algorithm."""
 
 import re
+from collections.abc import Mapping
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -100,7 +101,7 @@ def algorithm_name(algo: str | Algorithm) -> str:
     raise ValueError(f"Unknown algorithm {algo!r}. Choose from: {', '.join(ALGORITHMS)}.")
 
 
-def get_algorithm(algo: str | Algorithm, parameters: dict[str, Any] | None = None) -> Algorithm:
+def get_algorithm(algo: str | Algorithm, parameters: Mapping[str, Any] | None = None) -> Algorithm:
     algorithm = algo if isinstance(algo, Algorithm) else ALGORITHMS[algorithm_name(algo)]
     return algorithm if parameters is None else algorithm.with_parameters(parameters)
 

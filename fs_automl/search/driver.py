@@ -14,6 +14,8 @@ from fs_automl.checks import check_integer, check_number
 
 WORST = 1e300
 """The fitness of a candidate that scores NaN or infinity. It is finite, so no algorithm need mind either."""
+MOST_COORDINATES = 20_000_000
+"""In a population. A move holds up to a dozen arrays of that size."""
 
 
 class Problem(Protocol):
@@ -89,6 +91,11 @@ def minimise(
     rng: np.random.Generator,
     callbacks: Sequence[Callback] = (),
 ) -> Outcome:
+    if budget.population * problem.dimensions > MOST_COORDINATES:
+        raise ValueError(
+            f"population x dimensions is {budget.population:,} x {problem.dimensions:,}, "
+            f"past the limit of {MOST_COORDINATES:,}."
+        )
     run = _Run(problem, budget, rng, callbacks)
     search = algorithm.search(run)
     try:

@@ -161,3 +161,8 @@ def test_a_search_with_no_finite_score_has_no_result():
 def test_a_bad_budget_is_refused_by_name(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         Budget(**setting)
+
+
+def test_a_population_too_large_for_memory_is_refused():
+    with pytest.raises(ValueError, match="past the limit of 20,000,000"):
+        search("gwo", width=1000, budget=Budget(population=100_000))
