@@ -75,7 +75,7 @@ def test_every_figure_agrees_with_scikit_learn_on_the_same_splits(fits):
     X, y = table()
     runs = compare(["lrgoa", "HS_SSA"], (X, y), runs=5).runs
     assert list(runs["algorithm"].unique()) == ["lrgoa", "hs-ssa", "random", "all features"]
-    searches = [(selector, data) for selector, data in fits if selector.max_evaluations != 4]  # no warm-ups
+    searches = [(selector, data) for selector, data in fits if selector.population == 6]  # no warm-ups
     splits, unseen = {}, {}
     for run, (selector, data) in zip(runs.itertuples(), searches, strict=True):
         train, columns = rows_of(data, X), run.selected or list(X)
@@ -168,11 +168,20 @@ def test_constraints_bind_the_searches_but_not_the_baseline():
     assert set(runs["n_selected"].drop(searches.index)) == {10}
 
 
+def test_all_algorithms_search_one_sample_of_a_long_table(fits, monkeypatch):
+    monkeypatch.setattr("fs_automl.selection.scope.PROTECTED_ROWS", 40)
+    result = compare(["auto", "abba"], table(), runs=1)
+    tested = [np.concatenate([test for _, test in s.splits_]).tolist() for s, _ in fits if s.population == 6]
+    assert len(tested[0]) == 40
+    assert tested == [tested[0]] * 4
+    assert "data: The search used a sample of 40 of the 72 rows" in str(result)
+
+
 def test_k_is_chosen_with_all_features_and_shared(fits):
     compare("abba", table(), runs=1, n_neighbors=[1, 9])
     baseline = {s.n_neighbors: s.search_score_ for s, _ in fits if s.max_evaluations == 1}
     assert len(set(baseline.values())) == 2
-    assert {s.n_neighbors for s, _ in fits if s.max_evaluations > 1} == {max(baseline, key=baseline.get)}
+    assert {s.n_neighbors for s, _ in fits if s.max_evaluations != 1} == {max(baseline, key=baseline.get)}
 
 
 def test_a_folder_is_its_data_files_and_give_aways_are_named(tmp_path):

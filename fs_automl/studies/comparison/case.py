@@ -15,6 +15,8 @@ Record = dict[str, Any]
 """Plain values, as they are stored."""
 CURVE_POINTS, TUNING_SPLITS = 60, 3
 RUN, TUNING, SPLIT = range(3)
+WARM_UP: dict[str, Any] = {"population": 4, "iterations": 2, "max_evaluations": None}
+"""The budget of a search that compiles, or loads what is compiled, off the clock."""
 
 
 class Case(Protocol):

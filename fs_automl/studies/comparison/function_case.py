@@ -10,7 +10,7 @@ from fs_automl.algorithms import Algorithm
 from fs_automl.search.benchmarks import BENCHMARKS, benchmark
 from fs_automl.search.driver import Budget
 from fs_automl.search.functions import Function, minimise_function
-from fs_automl.studies.comparison.case import RUN, TUNING, Record, curve_of, seed_for, timed
+from fs_automl.studies.comparison.case import RUN, TUNING, WARM_UP, Record, curve_of, seed_for, timed
 from fs_automl.studies.comparison.entrants import Entrant
 from fs_automl.studies.identity import digest
 from fs_automl.studies.tuning.space import Ranges
@@ -46,6 +46,9 @@ class FunctionCase:
 
     def run(self, entrant: Entrant, run: int) -> Record:
         seed = seed_for(self.seed, RUN, run)
+        minimise_function(
+            entrant.algorithm, benchmark("f1", max(self.function.dimensions, 2)), Budget(**WARM_UP), 0
+        )
         outcome, times = timed(lambda: minimise_function(entrant.algorithm, self.function, self.budget, seed))
         curve = curve_of(outcome.history, self.budget.population)
         return {"fitness": outcome.fitness, "n_evaluations": outcome.n_evaluations, **times, "curve": curve}

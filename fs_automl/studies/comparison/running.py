@@ -1,8 +1,9 @@
 """Runs what a plan holds and a store lacks."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -87,11 +88,6 @@ def _comparison(plan: Plan, runs: dict[Key, Record], tunings: dict[Key, Record])
     )
     searches = table[table["algorithm"] != ALL_FEATURES]
     curves = searches.groupby(["problem", "algorithm"], sort=False)["curve"]
-    notes = list(plan.notes)
-    early = searches["n_evaluations"] < plan.settings.get("max_evaluations", 0)
-    if early.any():
-        names = ", ".join(searches["algorithm"][early].unique())
-        notes.append(f"Some runs ended before their budget was spent: {names}.")
     tuned = [
         (problem, label, study, name, record["params"].get(name), importance)
         for (_, problem, label, study), record in tunings.items()
@@ -99,7 +95,7 @@ def _comparison(plan: Plan, runs: dict[Key, Record], tunings: dict[Key, Record])
     ]
     problems = pd.DataFrame.from_dict({name: case.facts() for name, case in plan.cases.items()}, "index")
     return Comparison(
-        runs=table.drop(columns="curve"),
+        runs=table.drop(columns=["curve", "notes"], errors="ignore"),
         curves={key: np.array(group.tolist()) for key, group in curves},
         tunings=pd.DataFrame(
             tuned, columns=["problem", "algorithm", "study", "parameter", "value", "importance"]
@@ -108,5 +104,18 @@ def _comparison(plan: Plan, runs: dict[Key, Record], tunings: dict[Key, Record])
         algorithms={label: e.settings() for label, e in plan.entrants.items() if label != ALL_FEATURES},
         settings=plan.settings | {"runs": plan.runs},
         reference=plan.reference,
-        notes=notes,
+        notes=[*plan.notes, *_remarks(plan, runs)],
     )
+
+
+def _remarks(plan: Plan, runs: dict[Key, Record]) -> Iterator[str]:
+    """What the first runs' searches noted, such as sampled rows, and who left some of the budget unspent."""
+    for problem in plan.cases:
+        noted = {label: runs["run", problem, label, 0].get("notes", ()) for label in plan.entrants}
+        for note in dict.fromkeys(chain(*noted.values())):
+            labels = [label for label in noted if note in noted[label]]
+            yield f"{problem}: {note}" if labels == list(noted) else f"{problem}, {', '.join(labels)}: {note}"
+    budget = plan.settings.get("max_evaluations", 0)
+    early = {key[2] for key, record in runs.items() if record["n_evaluations"] < budget} - {ALL_FEATURES}
+    if early:
+        yield f"Some runs ended before their budget was spent: {', '.join(sorted(early))}."

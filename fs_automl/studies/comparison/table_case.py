@@ -10,12 +10,14 @@ from fs_automl.algorithms import Algorithm, get_algorithm
 from fs_automl.fitness.splits import Indices
 from fs_automl.search.subsets import weighted_fitness
 from fs_automl.selection.dataset import Dataset
+from fs_automl.selection.scope import row_limit
 from fs_automl.selection.selector import FeatureSelector
 from fs_automl.studies.comparison.case import (
     RUN,
     SPLIT,
     TUNING,
     TUNING_SPLITS,
+    WARM_UP,
     Record,
     curve_of,
     seed_for,
@@ -68,6 +70,11 @@ class TableCase:
         self.notes = (*sample.notes, *self._data.notes)
         self._warm: set[str] = set()
         self._rows_to_search(0).splitter.splits(seed)
+        # Of a long table the algorithms would each sample their own number of rows.
+        fewest = min(row_limit(self._data, entrant.algorithm.protected) for entrant in entrants)
+        if self._options["max_rows"] is None and fewest < len(self._data):
+            self._own = self._own | {"max_rows": fewest}
+            self._options |= self._own
 
     def facts(self) -> Record:
         rows, features = self._data.table.shape
@@ -96,7 +103,7 @@ class TableCase:
                 return selector.fit_dataset(data).fitness_
             train, test = parts[split % len(parts)]
             score = selector.fit_dataset(train).held_out_score(train, test)
-            return weighted_fitness(train.loss(score), selector.support_.mean(), selector.alpha)
+            return float(weighted_fitness(train.loss(score), selector.support_.mean(), selector.alpha))
 
         return loss
 
@@ -119,6 +126,7 @@ class TableCase:
             "n_evaluations": int(selector.n_evaluations_),
             **times,
             "selected": [] if entrant.name == ALL_FEATURES else list(selector.selected_features_),
+            "notes": [note for note in selector.notes_ if note not in train.notes],
             "curve": curve_of(selector.history_, selector.population),
         }
 
@@ -163,14 +171,17 @@ class TableCase:
         )
 
     def _keeping_all(self, options: dict[str, Any], seed: int) -> FeatureSelector:
-        everything = {"min_features": self._data.table.shape[1], "max_features": None, "max_evaluations": 1}
-        unprotected = {"guide": False, "consensus": False}
-        return FeatureSelector(RANDOM, random_state=seed, **options | everything | unprotected)
+        everything: dict[str, Any] = {
+            "min_features": self._data.table.shape[1],
+            "max_features": None,
+            "max_evaluations": 1,
+        }
+        options = options | everything | {"guide": False, "consensus": False}
+        return FeatureSelector(RANDOM, random_state=seed, **options)
 
     def _warm_up(self, entrant: Entrant, options: dict[str, Any], run: int) -> None:
-        """Compile, or load what is compiled, off the clock."""
         key = describe([entrant.name, entrant.options, options["n_neighbors"]])
         if key not in self._warm:
-            brief = options | {"max_evaluations": 4}
+            brief = options | WARM_UP
             FeatureSelector(entrant.algorithm, random_state=0, **brief).fit_dataset(self._rows_to_search(run))
             self._warm.add(key)

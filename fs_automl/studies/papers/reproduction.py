@@ -117,7 +117,7 @@ class Reproduction(Report):
         """A row for each claim that was measured: in each view, the figure and whether the claim holds."""
         rows = []
         for claim in PAPERS[self.paper].claims:
-            row = {}
+            row: dict[str, str] = {}
             for (experiment, view), comparison in self.comparisons.items():
                 if experiment == claim.experiment:
                     finding = claim.check(comparison)
