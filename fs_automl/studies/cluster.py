@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import joblib
+
 from fs_automl.redaction import without_passwords
 from fs_automl.studies import workers
 
@@ -43,3 +45,11 @@ def connect(address: str, key: str, shared: Any) -> Iterator[Client]:
         with suppress(OSError, ValueError):  # the cluster may be gone
             client.unregister_worker_plugin(key)
         client.close()
+
+
+@contextmanager
+def backend(client: Client) -> Iterator[None]:
+    with joblib.parallel_config(backend="dask", client=client) as config:
+        # Whenever the cluster is down to one worker, joblib would otherwise run the tasks in this process.
+        config["backend"].effective_n_jobs = lambda n_jobs: 2
+        yield

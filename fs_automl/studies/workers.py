@@ -1,27 +1,21 @@
 """Spreads tasks with joblib: over local processes, or over a Dask cluster."""
 
-import pickle
-import signal
-import tempfile
 import traceback
 import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
-from pathlib import Path
 from typing import Any, Self
 from weakref import WeakSet
 
-import cloudpickle
 import joblib
-import numpy as np
-from joblib.externals.loky import BrokenProcessPool
 from threadpoolctl import ThreadpoolController
 
 from fs_automl.checks import check_integer
+from fs_automl.studies import processes
 
 Task = Callable[[Any], Any]
 """Takes the shared object. Bind its other arguments with `functools.partial`."""
@@ -30,7 +24,6 @@ Plan = Generator[Sequence[Task], Iterator[Any], None]
 
 SHARED: dict[str, Any] = {}
 """In a worker: the shared objects that it has received, by key."""
-_MAPPED_BYTES = 2**20
 
 
 class Failure(ValueError):
@@ -49,10 +42,11 @@ class Workers:
         if n_jobs == 0:
             raise ValueError("n_jobs must not be 0: give a number of processes, or -1 for all cores.")
         self.count = joblib.effective_n_jobs(n_jobs)
+        self.local = not scheduler
         self._scheduler, self._shared = scheduler, shared
         self._key: str | None = None
-        self._client: Any = None
-        self._crashes: tuple[type[Exception], ...] = (BrokenProcessPool,)
+        self._backend = partial(processes.backend, self.count)
+        self._crashes: tuple[type[Exception], ...] = processes.CRASHES
         self._calls: WeakSet[Any] = WeakSet()
 
     def __enter__(self) -> Self:
@@ -61,11 +55,11 @@ class Workers:
                 from fs_automl.studies import cluster
 
                 self._key, self._crashes = uuid.uuid4().hex, cluster.CRASHES
-                self._client = stack.enter_context(cluster.connect(self._scheduler, self._key, self._shared))
-                self.count = max(1, sum(self._client.nthreads().values()))
+                client = stack.enter_context(cluster.connect(self._scheduler, self._key, self._shared))
+                self.count = max(1, sum(client.nthreads().values()))
+                self._backend = partial(cluster.backend, client)
             elif self.count > 1:
-                folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-                self._key = _save(self._shared, Path(folder, "shared"))
+                self._key = stack.enter_context(processes.sharing(self._shared))
             stack.callback(self.cancel)
             self._starting = self._submit({0: id})
             self._stack = stack.pop_all()
@@ -96,17 +90,13 @@ class Workers:
         numbered = list(tasks.items())
         if self._key is None or not tasks:
             return ((number, _attempt(task, self._shared)) for number, task in numbered)
-        backend: dict[str, Any] = (
-            {"backend": "dask", "client": self._client, "n_jobs": 2}  # with 1, joblib would run them here
-            if self._client
-            else {"backend": "loky", "initializer": _start_process, "n_jobs": self.count}
-        )
-        with joblib.parallel_config(**backend):
+        with self._backend(), suppress(*self._crashes):
             stream = "generator" if ordered else "generator_unordered"
             parallel = joblib.Parallel(return_as=stream, pre_dispatch="all", batch_size=1, max_nbytes=None)
             call = parallel(joblib.delayed(_work)(number, task, self._key) for number, task in numbered)
-        self._calls.add(call)
-        return call
+            self._calls.add(call)
+            return call
+        return iter(())
 
     def _retrying(self, pending: dict[int, Task], results: Iterator[Any], ordered: bool) -> Iterator[Any]:
         """After a worker dies, the next task runs alone, so that one which kills it harms no other."""
@@ -124,7 +114,8 @@ class Workers:
     def _alone(self, task: Task) -> Any:
         for _ in range(2):
             with suppress(*self._crashes):
-                return dict(self._submit({0: task}))[0]
+                for _, result in list(self._submit({0: task})):
+                    return result
         return Failure("The worker process died each time it ran this task. Has it run out of memory?")
 
     def cancel(self) -> None:
@@ -134,29 +125,10 @@ class Workers:
                 call.close()
 
 
-def _save(shared: Any, path: Path) -> str:
-    """Large arrays stay outside the pickle, so that all processes map one copy of them."""
-    large: list[np.ndarray] = []
-
-    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
-        if outside := buffer.raw().nbytes > _MAPPED_BYTES:
-            large.append(np.frombuffer(buffer.raw(), np.uint8))
-        return not outside
-
-    joblib.dump((cloudpickle.dumps(shared, 5, stays_inside), large), path)
-    return str(path)
-
-
-def _start_process() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the coordinator, which ends the workers
-    import_module("fs_automl.selection.selector")
-
-
 def _work(number: int, task: Task, key: str) -> tuple[int, Any]:
     if key not in SHARED:  # a local process meets a new job; a cluster's workers have it already
         SHARED.clear()
-        pickled, large = joblib.load(key, mmap_mode="c")
-        SHARED[key] = pickle.loads(pickled, buffers=large)
+        SHARED[key] = processes.load(key)
     return number, _attempt(task, SHARED[key])
 
 

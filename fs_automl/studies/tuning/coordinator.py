@@ -15,7 +15,7 @@ from fs_automl.selection.dataset import Dataset
 from fs_automl.studies.identity import data_digests, describe
 from fs_automl.studies.result import Trial
 from fs_automl.studies.tuning import tasks
-from fs_automl.studies.tuning.effort import capped, trial_rows
+from fs_automl.studies.tuning.effort import capped
 from fs_automl.studies.tuning.recipe import Recipe
 from fs_automl.studies.tuning.space import Params
 from fs_automl.studies.tuning.storage import Storage
@@ -78,6 +78,8 @@ class Coordinator:
         After Ctrl-C, `finish` runs briefly with the best parameters so far, if there are any.
         """
         try:
+            if self.workers.count > 1 and self.workers.local:
+                tasks.compile_kernels(self.work)
             self.workers.run([self._final_plan(finish), *folds])
         except KeyboardInterrupt:
             self.workers.cancel()
@@ -137,7 +139,7 @@ class Coordinator:
                 "Raise max_evaluations, or use algo='auto', which needs far fewer fits."
             )
         train, test = self.work.parts[0].validation[0]
-        if len(train) > (rows := trial_rows(self.data)):
+        if len(train) > (rows := recipe.effort.trial_rows):
             scored = f", and were scored on {len(test):,} other rows" if recipe.validates else ""
             notes.append(f"To save time, the trials searched samples of {rows:,} rows{scored}.")
         return notes

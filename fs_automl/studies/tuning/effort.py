@@ -9,8 +9,9 @@ from fs_automl.checks import check_integer
 from fs_automl.fitness.splits import Indices
 from fs_automl.selection.dataset import Dataset
 
-_TRIAL_WORK = 4e7
-"""Pairs of rows times columns, in one evaluation of a trial's search."""
+_SEARCH_WORK, _TRIAL_WORK = 6e8, 4e7
+"""Pairs of rows times columns, in one evaluation."""
+_REFIT_ROWS = 1_000
 _TRIAL_TRAIN_ROWS, _TRIAL_TEST_ROWS = 5_000, 2_000
 _FOLD_TRAIN_ROWS, _FOLD_TEST_ROWS = 50_000, 4_000
 
@@ -22,19 +23,25 @@ class Effort:
     evaluations: int
     population: int
     lowered: bool
+    """Whether the user's model has made the default budget smaller."""
+    rows: int
+    trial_rows: int
 
     @classmethod
-    def of(cls, options: dict[str, Any], refits: bool, costly: bool) -> Self:
+    def of(cls, options: dict[str, Any], n_features: int, refits: bool, costly: bool) -> Self:
         """`refits` says that every subset is scored by fitting the user's model."""
-        for name in ("iterations", "max_evaluations"):
-            check_integer(name, options[name], 1, optional=True)
-        check_integer("population", options["population"], 4, optional=True)
-        if not refits or options["max_evaluations"] or options["iterations"]:
-            population = options["population"] or 30
-            if options["iterations"] and not options["max_evaluations"]:
-                return cls(population * options["iterations"], population, False)
-            return cls(options["max_evaluations"] or 2_000, population, False)
-        return cls(80 if costly else 500, options["population"] or (8 if costly else 15), True)
+        check_integer("iterations", options["iterations"], 1, optional=True)
+        given, iterations = options["max_evaluations"], options["iterations"]
+        lowered = refits and not (given or iterations)
+        evaluations, population = (2_000, 30) if not lowered else (80, 8) if costly else (500, 15)
+        population = options["population"] or population
+        evaluations = given or (population * iterations if iterations else evaluations)
+        rows = options["max_rows"] or (_REFIT_ROWS if refits else _rows(_SEARCH_WORK, n_features))
+        return cls(evaluations, population, lowered, rows, min(rows, _rows(_TRIAL_WORK, n_features)))
+
+
+def _rows(work: float, n_features: int) -> int:
+    return int(round(np.sqrt(work / (min(n_features, 300) + 20)), -2))
 
 
 def is_costly(learner: Any) -> bool:
@@ -45,11 +52,6 @@ def is_costly(learner: Any) -> bool:
         or type(part).__module__.startswith(("sklearn.ensemble", "sklearn.neural"))
         for part in parts
     )
-
-
-def trial_rows(data: Dataset) -> int:
-    """The most rows that a trial's search works on."""
-    return max(300, int(np.sqrt(_TRIAL_WORK / (data.table.shape[1] + 20))))
 
 
 def capped(

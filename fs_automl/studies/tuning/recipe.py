@@ -69,7 +69,7 @@ class Recipe:
         self.compiled = is_plain_knn(learner) and data.target.metric is not None
         self.proxy = self.validates and not self.compiled and options["proxy"] is not False
         refits = not self.compiled and not all(self.protection("guide", name) for name in self.algorithms)
-        self.effort = Effort.of(options, refits, is_costly(learner))
+        self.effort = Effort.of(options, self._n_features, refits, is_costly(learner))
         self._defaults["population"] = self.effort.population
         space = self.space(len(data))
         check_integer("n_trials", options["n_trials"], len(space.starts), 100_000)
@@ -132,6 +132,7 @@ class Recipe:
             algo=algorithm,
             algo_params={name: params[key] for name, key in keys.items() if key in params},
             max_evaluations=self.effort.evaluations,
+            max_rows=self.effort.rows,
             time_limit=None,
             n_jobs=None,
             random_state=seed,

@@ -61,7 +61,7 @@ def read_range(name: str, given: Any, usual: Any = None, default: Any = None) ->
     if isinstance(given, tuple):
         if len(given) != 2 or not all(_is_number(end) for end in given):
             raise ValueError(f"space[{name!r}] is {given!r}: give (low, high), or a list of choices.")
-        real = isinstance(usual.low if isinstance(usual, Range) else default, float)
+        real = isinstance(default, float) or (isinstance(usual, Range) and not _is_whole(usual))
         log = isinstance(usual, Range) and usual.log and given[0] > 0
         given = Range(*(map(float, given) if real else given), log=log)
     if isinstance(given, Range):

@@ -15,7 +15,6 @@ from fs_automl.fitness.splits import Indices, Pairs
 from fs_automl.selection.dataset import Dataset, constant_score
 from fs_automl.selection.selector import FeatureSelector
 from fs_automl.studies.result import Search
-from fs_automl.studies.tuning.effort import trial_rows
 from fs_automl.studies.tuning.recipe import PROTECTIONS, Recipe, of_model
 from fs_automl.studies.tuning.space import Params, Space
 from fs_automl.studies.tuning.study import Measure, Study
@@ -62,13 +61,22 @@ class Workload:
         return self.data.take(train), self.data.take(test)
 
 
+def compile_kernels(work: Workload) -> None:
+    """A tiny search here, while the workers start, saves each of them from compiling the same code."""
+    rng, recipe = np.random.default_rng(0), work.recipe
+    y = rng.random(20) if work.data.classes is None else np.arange(20) % 2
+    guide = any(recipe.protection("guide", algo) for algo in recipe.algorithms)
+    selector = FeatureSelector("random", max_evaluations=4, weights=recipe.options["weights"], guide=guide)
+    selector.fit(rng.random((20, 3)), y)
+
+
 def run_trial(params: Params, split: int, part: int, deadline: float, work: Workload) -> Measure | None:
     """One search on a validation split. A search that the deadline cuts short counts for nothing."""
     if time.time() > deadline:
         return None
     recipe, (train, test) = work.recipe, work.split(part, split)
     selector = recipe.selector(params, work.seed(split))
-    searcher = copy(selector).set_params(max_rows=min(selector.max_rows or inf, trial_rows(train)))
+    searcher = copy(selector).set_params(max_rows=recipe.effort.trial_rows)
     if deadline < inf:
         searcher.callbacks = [*(selector.callbacks or ()), lambda _: time.time() > deadline]
     if recipe.proxy:
@@ -162,10 +170,17 @@ def _details(search: Search) -> dict[str, Any]:
 
 
 def _held_out_loss(selector: FeatureSelector, train: Dataset, test: Dataset, support: np.ndarray) -> float:
-    score = selector.held_out_score(train, test, support)
-    if isnan(score) and isnan(constant_score(train, test)):
-        return 0.0  # no model has a score on these rows, as with ROC AUC on one class, so all trials tie
-    return train.loss(score)
+    if not test.remember("has a score", lambda: _has_score(train, test)):
+        return 0.0  # all trials tie
+    return train.loss(selector.held_out_score(train, test, support))
+
+
+def _has_score(train: Dataset, test: Dataset) -> bool:
+    """Whether the labels allow one: ROC AUC, for example, needs two classes."""
+    try:
+        return test.target.metric is None or not isnan(constant_score(train, test))
+    except ValueError:
+        return False
 
 
 def _on_kernels(data: Dataset) -> Dataset:
