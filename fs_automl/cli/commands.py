@@ -10,7 +10,7 @@ import fs_automl
 from fs_automl.cli import options as o
 from fs_automl.cli.options import given, taking
 
-_SELECTOR = (o.CONSTRAINTS, o.MODEL, o.SEARCH)
+_SELECTOR = (o.CONSTRAINTS, o.MODEL, o.SEARCH, o.ITERATIONS)
 
 
 def note(message: str) -> None:
@@ -52,7 +52,7 @@ def tune(source: str | None) -> None:
         raise ConnectionError(f"The run was not recorded. Later, run: fs-automl log {result.saved_to}")
 
 
-@taking(o.DATA, o.SELECTION, o.COLUMNS, o.FILE, o.ALGORITHM, *_SELECTOR, o.ITERATIONS, o.WORK)
+@taking(o.DATA, o.SELECTION, o.COLUMNS, o.FILE, o.ALGORITHM, *_SELECTOR, o.WORK)
 @command_line.command()
 @click.argument("source", metavar="DATA", required=False)
 def select(source: str | None) -> None:
@@ -64,11 +64,11 @@ def select(source: str | None) -> None:
         raise click.UsageError("Give the table to select from.")
     from fs_automl.cli.selecting import write_selection
 
-    options = given(o.COLUMNS, o.ALGORITHM, *_SELECTOR, o.ITERATIONS, o.WORK)
+    options = given(o.COLUMNS, o.ALGORITHM, *_SELECTOR, o.WORK)
     click.echo(write_selection(name, options, note, **given(o.SELECTION)))
 
 
-_COMPARE = (o.COMPARISON, o.REPETITION, o.COLUMNS, *_SELECTOR, o.ITERATIONS, o.TRIALS, o.WORK, o.STUDY)
+_COMPARE = (o.COMPARISON, o.REPETITION, o.COLUMNS, *_SELECTOR, o.TRIALS, o.WORK, o.STUDY)
 
 
 @taking(*_COMPARE, o.FILE)
