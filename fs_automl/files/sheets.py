@@ -14,7 +14,7 @@ import pandas as pd
 from fs_automl.checks import check_choice
 from fs_automl.files.layout import Rows, find_layout, usual_width
 from fs_automl.files.source import Source
-from fs_automl.files.tidying import MISSING, decimal_mark, tidy
+from fs_automl.files.tidying import MISSING, decimal_mark, tidy, with_columns
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _SEPARATORS = ("\t", ";", "|", ",")
@@ -142,4 +142,4 @@ def _restored(frame: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:
             restored[name] = cells.mask(cells == "")
         elif frame[name].dtype.kind == "f" and not cells.astype(str).str.contains(r"\d[.,eE]").any():
             restored[name] = frame[name].convert_dtypes()  # a gap made floats of its integers
-    return frame.assign(**restored)
+    return with_columns(frame, restored)

@@ -1,6 +1,7 @@
 """Cells as people and spreadsheets write them, into columns of numbers, dates and text."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ def decimal_mark(rows: Rows) -> str | None:
 def tidy(frame: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
     """Drop empty rows and nameless empty columns, type the rest, and refuse rows that are not data."""
     loose = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
-    frame = frame.assign(**{name: _stripped(frame[name]) for name in loose})
+    frame = with_columns(frame, {name: _stripped(frame[name]) for name in loose})
     present = frame.notna()
     padding = frame.columns.str.startswith("Unnamed: ") & ~present.any()
     frame = frame.loc[present.any(axis=1), ~padding]
@@ -40,7 +41,7 @@ def tidy(frame: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
         if 0 < unread.sum() <= max(1, typed[name].count() / 10):
             strays.append(unread)
         _refuse_summary(typed[name], frame)
-    frame = frame.assign(**typed)
+    frame = with_columns(frame, typed)
     n_numeric = len(strays) + sum(dtype.kind in "iuf" for dtype in frame.dtypes)
     if len(strays) > 1 and (odd := np.sum(strays, axis=0) > max(1, n_numeric / 2)).any():
         raise ValueError(
@@ -50,8 +51,15 @@ def tidy(frame: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
     return frame
 
 
+def with_columns(frame: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
+    """Replace columns in one step: one by one takes quadratic time on a wide table."""
+    if not columns:
+        return frame
+    return pd.concat([frame.drop(columns=list(columns)), pd.DataFrame(columns)], axis=1)[frame.columns]
+
+
 def _stripped(column: pd.Series) -> pd.Series:
-    column = column.map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
+    column = column.map(lambda cell: normalize("NFC", cell.strip()) if isinstance(cell, str) else cell)
     return column.mask(column.isin(MISSING))
 
 

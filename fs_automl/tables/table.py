@@ -90,6 +90,8 @@ def check_size(n_rows: int, n_columns: int) -> None:
 
 def _has_names(X: Any) -> bool:
     """A frame, a dict of columns, or a list of rows that are dicts, as JSON gives them."""
+    if sparse.issparse(X):  # one of its formats is a dict
+        return False
     if isinstance(X, list):
         return bool(X) and isinstance(X[0], dict)
     return isinstance(X, dict) or hasattr(X, "columns") or bool(getattr(getattr(X, "dtype", 0), "names", 0))

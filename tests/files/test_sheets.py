@@ -12,7 +12,7 @@ from fs_automl.files import read_source
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(
     {
-        "island": RNG.choice(["Biscoe", "Dream", "Île Noire"], 30),
+        "self": RNG.choice(["Biscoe", "Dream", "Île Noire"], 30),
         "bill length": np.where(np.arange(30) == 4, np.nan, RNG.normal(40, 5, 30)),
         "mass": RNG.integers(2700, 6300, 30),
         "depth": RNG.normal(17, 2, 30).round(1),
@@ -96,7 +96,7 @@ def test_the_dialect_can_be_given(read):
 
 
 @pytest.mark.parametrize(
-    "table", [TABLE, TABLE[["mass", "depth"]], TABLE[["island", "species"]], TABLE.iloc[4:]], ids=range(4)
+    "table", [TABLE, TABLE[["mass", "depth"]], TABLE[["self", "species"]], TABLE.iloc[4:]], ids=range(4)
 )
 @pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}])
 def test_a_header_is_told_from_a_first_row(read, table, options):

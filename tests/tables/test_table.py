@@ -16,7 +16,7 @@ DAY = 86_400
 
 @pytest.mark.parametrize(
     "convert",
-    [np.asarray, np.asfortranarray, np.ndarray.tolist, sparse.csr_array, sparse.coo_matrix, np.float32],
+    [np.asarray, np.asfortranarray, np.ndarray.tolist, sparse.csr_array, sparse.dok_matrix, np.float32],
 )
 def test_arrays_of_every_kind_give_the_same_table(convert):
     X = np.array([[0, 1.5, NAN], [2, 0, -3]])
