@@ -140,5 +140,7 @@ def page():
         browser = playwright.chromium.launch(executable_path=chromium, args=[only_loopback])
         page = browser.new_page(viewport={"width": 1400, "height": 1000})
         page.set_default_timeout(90_000)
+        # MLflow's assistant panel would have the server look for language models on other ports.
+        page.route("**/mlflow/assistant/**", lambda route: route.abort())
         yield page
         browser.close()

@@ -70,6 +70,11 @@ def thinned(history: Floats, points: int = 100) -> tuple[Floats, Floats]:
     return steps, best_after(history, steps)
 
 
+def as_markdown(text: str) -> str:
+    """With a backslash before all that could start markup, or a link."""
+    return re.sub(r"[\\`*\[\]<>|&$~@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
+
+
 def as_cell(value: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     is_formula = isinstance(value, str) and _FORMULA.match(value) and not _SIGN_OR_NUMBER.fullmatch(value)

@@ -13,7 +13,7 @@ _GRID = "#e6e9ee"
 
 def new_plot(title: str, x_label: str, y_label: str, *, height: float = 3.6) -> tuple[Figure, Axes]:
     """A figure with one styled plot. The texts are shown as they are."""
-    figure = Figure(figsize=(6.4, height), layout="constrained")
+    figure = Figure(figsize=(5.8, height), layout="constrained")
     axes = figure.subplots()
     style(axes, title, x_label, y_label)
     return figure, axes

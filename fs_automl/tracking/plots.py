@@ -1,6 +1,7 @@
 """The plots of one selection. Each takes plain values and returns a figure."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,25 +13,26 @@ from fs_automl.algorithms.contract import Floats
 from fs_automl.search.driver import best_after
 from fs_automl.tracking.figures import BLUE, GREY, INK, ORANGE, literal, new_plot
 
-_MOST_BARS = 20
-_LEGEND = {"frameon": False, "fontsize": 8.5}
+_MOST_BARS = 15
+_LEGEND: dict[str, Any] = {"loc": "outside lower center", "ncols": 3, "frameon": False, "fontsize": 8.5}
 
 
 def convergence_plot(histories: Mapping[str, Sequence[Floats]]) -> Figure:
-    """For each label, the median of its searches and their range."""
-    figure, axes = new_plot("Convergence", "evaluations", "best fitness so far (lower is better)")
+    """For each label, the median of its searches and their middle half."""
+    figure, axes = new_plot("Convergence", "evaluations", "best fitness (lower is better)")
     late = []
     for (label, searches), colour in zip(histories.items(), (BLUE, ORANGE, GREY), strict=False):
         steps = np.unique(np.linspace(1, max(history[-1, 0] for history in searches), 400).round())
         curves = np.array([best_after(history, steps) for history in searches])
-        axes.step(steps, np.median(curves, axis=0), where="post", color=colour, label=literal(label))
-        axes.fill_between(steps, curves.min(0), curves.max(0), step="post", color=colour, alpha=0.13, lw=0)
-        late.append(curves[:, len(steps) // 50 :].ravel())
+        lower, median, upper = quartiles = np.percentile(curves, (25, 50, 75), axis=0)
+        axes.step(steps, median, where="post", color=colour, label=literal(label), zorder=9 - len(late))
+        axes.fill_between(steps, lower, upper, step="post", color=colour, alpha=0.13, linewidth=0)
+        late.append(quartiles[:, len(steps) // 50 :].ravel())
     # The first few masks are far worse than the rest, and would flatten the part that matters.
     low, high = np.concatenate(late).min(), np.concatenate(late).max()
     if np.isfinite(high) and high > low:
         axes.set_ylim(low - 0.06 * (high - low), high + 0.2 * (high - low))
-    axes.legend(loc="upper right", **_LEGEND)
+    figure.legend(**_LEGEND)
     return figure
 
 
@@ -38,7 +40,7 @@ def size_plot(curve: pd.DataFrame, n_selected: int, scoring: str) -> Figure:
     """The search's score against the number of columns, or against their cost where that is another thing."""
     by_cost = not np.array_equal(curve["cost"], curve["n_features"])
     title, x = ("Score against cost", "cost") if by_cost else ("Score against subset size", "n_features")
-    figure, axes = new_plot(title, "cost" if by_cost else "columns", f"search's own score ({scoring})")
+    figure, axes = new_plot(title, "cost" if by_cost else "columns", f"search's own {scoring}")
     axes.plot(curve[x], curve["search_score"], "o-", color=BLUE, markersize=3.5)
     chosen = curve[curve["n_features"] == n_selected]
     axes.plot(chosen[x], chosen["search_score"], "o", color=ORANGE, markersize=9, label="selected")
@@ -47,7 +49,7 @@ def size_plot(curve: pd.DataFrame, n_selected: int, scoring: str) -> Figure:
         axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,g}"), minor_formatter=NullFormatter())
     elif not by_cost:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(**_LEGEND)
+    figure.legend(**_LEGEND)
     return figure
 
 
@@ -55,15 +57,15 @@ def bar_plot(values: pd.Series, title: str, label: str, selected: Collection[str
     """The first values, by name. With `selected`, the others are grey."""
     shown = values.iloc[:_MOST_BARS]
     more = f" (first {len(shown)} of {len(values):,})" if len(values) > len(shown) else ""
-    figure, axes = new_plot(title + more, label, "", height=max(3.6, 1 + 0.17 * len(shown)))
+    figure, axes = new_plot(title + more, label, "")
     colours = [BLUE if selected is None or name in selected else GREY for name in shown.index]
     axes.barh(range(len(shown)), shown, color=colours, height=0.7)
     axes.set_yticks(range(len(shown)), [literal(name) for name in shown.index])
     axes.set_ylim(max(len(shown), 5) - 0.4, -0.6)
     axes.grid(False, axis="y")
     if GREY in colours:
-        keys = [Patch(color=BLUE, label="selected"), Patch(color=GREY, label="not selected")]
-        axes.legend(handles=keys, loc="lower right", **_LEGEND)
+        keys = [Patch(color=BLUE, label="in the final selection"), Patch(color=GREY, label="not in it")]
+        figure.legend(handles=keys, **_LEGEND)
     return figure
 
 
@@ -76,7 +78,7 @@ def folds_plot(scores: Mapping[str, Sequence[float]], scoring: str) -> Figure:
         axes.axhline(float(np.mean(values)), color=colour, linewidth=1, linestyle="--")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.margins(x=0.08, y=0.12)
-    figure.legend(loc="outside lower center", ncols=2, **_LEGEND)
+    figure.legend(**_LEGEND)
     return figure
 
 
@@ -91,5 +93,5 @@ def trials_plot(trials: pd.DataFrame, chosen: int | None) -> Figure:
     used = trials[trials["trial"] == chosen]
     axes.plot(used["trial"], used["objective"], "o", color=ORANGE, markersize=9, label="used")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    figure.legend(loc="outside lower center", ncols=3, **_LEGEND)
+    figure.legend(**_LEGEND)
     return figure

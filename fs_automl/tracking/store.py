@@ -1,5 +1,6 @@
 """The tracking store: reaching it safely, failing quickly, and the way to it in a browser."""
 
+import gc
 import hashlib
 import os
 import shlex
@@ -51,7 +52,7 @@ def reaching(**settings: str) -> Iterator[None]:
 def connecting() -> Iterator[mlflow.MlflowClient]:
     """Wraps the first calls to the store, which may create its tables or an experiment."""
     quickly = reaching(MLFLOW_HTTP_REQUEST_MAX_RETRIES="1", MLFLOW_HTTP_REQUEST_TIMEOUT="15")
-    with quickly, _one_process_at_a_time(mlflow.get_tracking_uri()):
+    with quickly, _without_garbage_collection(), _one_process_at_a_time(mlflow.get_tracking_uri()):
         yield mlflow.MlflowClient()
 
 
@@ -84,3 +85,15 @@ def _one_process_at_a_time(uri: str) -> AbstractContextManager[object]:
         return FileLock(f"{make_url(uri).database}.lock")
     digest = hashlib.sha256(without_passwords(uri).encode()).hexdigest()[:16]
     return FileLock(Path(tempfile.gettempdir(), f"fs-automl-{digest}.lock"), mode=0o666)
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Loading and migrating a store makes so many objects that collecting takes a quarter of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -14,7 +14,7 @@ import pandas as pd
 from fs_automl.redaction import without_passwords
 from fs_automl.search.driver import best_after
 from fs_automl.studies.result import Trial
-from fs_automl.tracking.exports import thinned, write_bytes, write_csv, write_json, write_text
+from fs_automl.tracking.exports import as_markdown, thinned, write_bytes, write_csv, write_json, write_text
 from fs_automl.tracking.models import log_model
 from fs_automl.tracking.runs import Run, open_run
 from fs_automl.tracking.tuning import report, tables
@@ -80,7 +80,9 @@ def _rescue(result: Result, run_id: str) -> str:
 def _log(run: Run, result: Result) -> None:
     result.run_id, result.run_url, result.ui_command = run.id, run.url, run.ui_command
     run.status = "KILLED" if result.interrupted else "FINISHED"
-    run.log(_params(result), _metrics(result), _curves(result), {"mlflow.note.content": result.verdict})
+    page = f"#/experiments/{run.experiment_id}/runs/{run.id}/artifacts/report.html"
+    description = f"{as_markdown(result.verdict)}\n\n[Open the report]({page})"
+    run.log(_params(result), _metrics(result), _curves(result), {"mlflow.note.content": description})
     run.log_data(result.source.name, result.digest, result.n_rows, len(result.feature_names))
     for trial in result.trials:
         _log_trial(run, result, trial)

@@ -26,7 +26,7 @@ def size_curve(result: TuneResult) -> pd.DataFrame:
 
 def searches(result: TuneResult) -> dict[str, list[Search]]:
     """The outer folds' searches by method, or without folds, the final search."""
-    methods = result.folds[0].searches if result.folds else ()
+    methods = [method for method in METHODS if result.folds and method in result.folds[0].searches]
     found = {METHODS[method]: [fold.searches[method] for fold in result.folds] for method in methods}
     return found or {"final search": [result.search]}
 
