@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,14 @@ class Report(ABC):
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def _repr_html_(self) -> str:
+        """Sentences wrap in a notebook, and the table keeps its columns."""
+        verdict, notes = (
+            "".join(f"<p>{escape(line)}</p>" for line in part) for part in (self.verdict(), self.notes)
+        )
+        link = f'<a href="{escape(self.run_url)}">Open the run</a>' if self.run_url else ""
+        return f"{verdict}<pre>{escape(self.as_text())}</pre>{notes}{link}"
 
 
 @dataclass(repr=False)
@@ -142,6 +151,10 @@ class Comparison(Report):
         means = self.results.groupby("algorithm")[measures].mean()
         return means.join(pd.DataFrame(ranks)).loc[list(self.rankings[self.tested_measures[0]].mean_ranks)]
 
+    @property
+    def brief_overview(self) -> pd.DataFrame:
+        return self.overview.drop(columns=["reduction", "cpu_seconds", "search_score_rank"], errors="ignore")
+
     def verdict(self) -> list[str]:
         headline, sentences = self.tested_measures[0], []
         if len(self.problems) > 1:
@@ -161,8 +174,7 @@ class Comparison(Report):
         return sentences
 
     def as_text(self) -> str:
-        shown = self.overview.drop(columns=["reduction", "cpu_seconds"], errors="ignore")
-        return shown.rename_axis(None).to_string(float_format="{:.4g}".format)
+        return self.brief_overview.rename_axis(None).to_string(float_format="{:.4g}".format)
 
     def _leader(self, measure: str) -> str:
         ranking = self.rankings[measure]

@@ -1,6 +1,5 @@
 """Tables for people to read, in Markdown and LaTeX. Names stay text in both."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 
 from fs_automl.studies.comparison.measures import ALL_FEATURES, MEASURES
 from fs_automl.studies.comparison.result import Comparison
+from fs_automl.tracking.exports import as_markdown
 
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -56,14 +56,9 @@ class Sheet:
         ]
 
 
-def as_markdown(text: str) -> str:
-    """With a backslash before all that could start markup, or a link."""
-    return re.sub(r"[\\`*\[\]<>|&$~@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
-
-
 def sheets_of(comparison: Comparison) -> dict[str, Sheet]:
     """By file name."""
-    overview = Sheet.of("Means and mean ranks over the problems", comparison.overview.reset_index())
+    overview = Sheet.of("Means and mean ranks over the problems", comparison.brief_overview.reset_index())
     counts = Sheet.of(
         "Problems with a significant win, with neither, or with a loss", comparison.win_tie_loss
     )

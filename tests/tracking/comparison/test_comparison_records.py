@@ -35,6 +35,10 @@ def test_a_parent_has_the_files_and_each_algorithm_a_child_with_the_same_keys(od
     child = runs["_pso"]
     assert child.data.tags["mlflow.parentRunId"] == result.run_id
     assert child.data.metrics.keys() == runs[ODD].data.metrics.keys() == runs["random"].data.metrics.keys()
+    assert child.info.run_id in runs["compare"].data.tags["mlflow.note.content"]  # the link to compare them
+    assert all(
+        run.data.params.keys() == child.data.params.keys() for run in (runs[ODD], runs["all features"])
+    )
     own = result.runs[result.runs["algorithm"] == "_pso"]
     assert child.data.metrics["test_score"] == pytest.approx(own["test_score"].mean())
     assert child.data.metrics["fitness.2-a_b"] == pytest.approx(own["fitness"][3:].mean())
@@ -49,7 +53,7 @@ def test_a_parent_has_the_files_and_each_algorithm_a_child_with_the_same_keys(od
     assert list(pd.read_csv(tmp_path / "tables/fitness.csv"))[1] == f"'{ODD}"
     report = (tmp_path / "report.html").read_text()
     assert "&lt;b&gt;a|b" in report
-    assert "<b>a|b" not in report
+    assert "<b>a|b" not in report + result._repr_html_()
 
 
 def test_a_failed_comparison_leaves_no_run_open():
