@@ -7,6 +7,7 @@ from typing import Any
 from tqdm import tqdm
 
 import fs_automl
+from fs_automl.api.common import BY_COLUMN
 from fs_automl.cli.inputs import read_job
 from fs_automl.cli.options import DATA, FILE, WORK, given
 from fs_automl.files import read_source
@@ -15,7 +16,6 @@ from fs_automl.files.writing import check_destination, write_table
 from fs_automl.tables import prepare
 
 _ROLES = ("groups", "sample_weight")
-_BY_COLUMN = ("keep", "feature_groups", "costs")
 
 
 def write_selection(
@@ -55,8 +55,8 @@ def _search(
         raise ValueError("select runs one algorithm. tune chooses among several.")
     beside = [str(y.name), *(options[role] for role in _ROLES if role in options)]
     beside += [source.column("order_by", time) for time in [given(DATA).get("order_by")] if time]
-    data = prepare(X, y, **{key: options.pop(key, None) for key in (*_ROLES, "drop", *_BY_COLUMN)})
-    options |= {key: getattr(data, key) for key in _BY_COLUMN}
+    data = prepare(X, y, **{key: options.pop(key, None) for key in (*_ROLES, "drop", *BY_COLUMN)})
+    options |= {key: getattr(data, key) for key in BY_COLUMN}
     hidden = not options.pop("progress", True)
     with tqdm(desc="Searching", unit=" subsets", disable=hidden, leave=False, delay=1) as bar:
 

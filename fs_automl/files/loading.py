@@ -19,7 +19,7 @@ from fs_automl.files import formats
 from fs_automl.files.sheets import OPENERS, Dialect, read_delimited, read_workbook
 from fs_automl.files.source import Source
 from fs_automl.tables import as_frame
-from fs_automl.tables.cells import misreading
+from fs_automl.tables.cells import misreading, read_column
 
 _READERS = {
     ".arff": formats.read_arff,
@@ -70,7 +70,8 @@ def load_dataset(
     )
     name = read.target(target)
     X = read.frame.drop(columns=name)
-    doubts = [misreading(X[column]) for column, dtype in X.dtypes.items() if dtype.kind == "O"]
+    texts = (X[column] for column, dtype in X.dtypes.items() if dtype.kind == "O")
+    doubts = [misreading(column, read_column(column)[2] or []) for column in texts]
     for note in filter(None, read.notes + doubts):
         warnings.warn(f"{Path(str(source)).name}: {note}", stacklevel=2)
     return X, read.frame[name]

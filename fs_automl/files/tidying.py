@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fs_automl.files.layout import Rows
-from fs_automl.tables.cells import LOCAL_DATE, NO_TEXT, parse
+from fs_automl.tables.cells import LOCAL_DATE, NO_TEXT, parse, starts_with_words
 
 MISSING = [*NO_TEXT, "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
@@ -59,14 +59,16 @@ def with_columns(frame: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataF
 
 
 def _stripped(column: pd.Series) -> pd.Series:
-    column = column.map(lambda cell: normalize("NFC", cell.strip()) if isinstance(cell, str) else cell)
+    distinct = (cell for cell in column.unique() if isinstance(cell, str))
+    if loose := {cell: neat for cell in distinct if (neat := normalize("NFC", cell.strip())) != cell}:
+        column = column.map(lambda cell: loose.get(cell, cell))
     return column.mask(column.isin(MISSING))
 
 
 def _typed(column: pd.Series, decimal: str | None) -> tuple[pd.Series, np.ndarray]:
     """The column in its best type, and the cells that kept it from being numbers."""
     column = column.infer_objects()
-    if column.dtype.kind != "O" or pd.api.types.infer_dtype(column) == "boolean":
+    if column.dtype.kind != "O" or pd.api.types.infer_dtype(column) == "boolean" or starts_with_words(column):
         return column, np.zeros(len(column), bool)
     values, unread = parse(column if decimal is None else _with_decimal_points(column, decimal), "number")
     if unread.any() or np.isnan(values).all():

@@ -31,8 +31,8 @@ def read_column(column: pd.Series) -> tuple[np.ndarray, Kind, list[str] | None]:
     """The values, the kind and, for text, the sorted levels that the values count in."""
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {column.name!r} holds complex numbers.")
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        # A glance at the first cells rules out most text without parsing all of it.
+    if not isinstance(column.dtype, pd.CategoricalDtype) and not starts_with_words(column):
+        # A glance at the first cells rules out other text without parsing all of it.
         glance = column.dropna().iloc[:_GLANCE]
         kinds: list[Kind] = ["date"] if _holds_dates(column) else ["number", "date"]
         for kind in kinds:
@@ -42,6 +42,13 @@ def read_column(column: pd.Series) -> tuple[np.ndarray, Kind, list[str] | None]:
                     return values, kind, None
     values, levels = level_codes(column)
     return values, "text", levels
+
+
+def starts_with_words(column: pd.Series) -> bool:
+    """A quick proof that a column is text, which matters when there are thousands."""
+    cells = {cell.strip().lower() for cell in column.array[:_GLANCE].tolist() if isinstance(cell, str)}
+    words = cells.difference(NO_NUMBER, _BOOLEANS)
+    return len(words) > 1 and not any(re.search(r"\d|inf", word) for word in words)
 
 
 def read_as(column: pd.Series, kind: Kind) -> np.ndarray:
@@ -79,9 +86,9 @@ def level_codes(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.array([*(position.get(text, np.nan) for text in texts), np.nan])[codes], levels
 
 
-def misreading(column: pd.Series) -> str | None:
+def misreading(column: pd.Series, levels: list[str]) -> str | None:
     """Say so if numbers or dates would be read as text, which makes unrelated levels of them."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or len(levels := read_column(column)[2] or []) <= 10:
+    if isinstance(column.dtype, pd.CategoricalDtype) or len(levels) <= 10:
         return None
     sample = levels[:: len(levels) // 1000 + 1]
     forms: list[tuple[Kind, str, str]] = [

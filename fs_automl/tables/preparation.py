@@ -1,11 +1,13 @@
 """What is done to a user's table once, before any split: which rows and columns take part."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import PredefinedSplit
 
 from fs_automl.tables.cells import level_codes, misreading, read_as, respelling
 from fs_automl.tables.columns import Columns
@@ -25,10 +27,32 @@ class Prepared:
     groups: np.ndarray | None
     sample_weight: np.ndarray | None
     left_out: dict[str, str]
-    n_unlabelled: int
+    labelled: np.ndarray
+    """Which of the user's rows these are."""
     keep: list[str] | None = None
     feature_groups: list[list[str]] | None = None
     costs: dict[str, float] | None = None
+
+    @property
+    def n_unlabelled(self) -> int:
+        return int((~self.labelled).sum())
+
+    def renumbered(self, cv: Any) -> Any:
+        """A `cv` that lists rows of the user's table, in terms of the rows that are left."""
+        if not self.n_unlabelled:
+            return cv
+        if isinstance(cv, PredefinedSplit):
+            cv = cv.split()
+        if hasattr(cv, "split") or not isinstance(cv, Iterable):
+            return cv
+        place = np.where(self.labelled, self.labelled.cumsum() - 1, -1)
+        try:
+            pairs = [(place[np.asarray(train)], place[np.asarray(test)]) for train, test in cv]
+        except (IndexError, TypeError) as error:
+            raise ValueError(
+                f"cv must give (train, test) pairs of row numbers below {len(place)}."
+            ) from error
+        return [(train[train >= 0], test[test >= 0]) for train, test in pairs]
 
     @property
     def notes(self) -> list[str]:
@@ -97,7 +121,7 @@ def prepare(
         per_row["groups"].to_numpy() if "groups" in per_row else None,
         _weights(per_row["sample_weight"]) if "sample_weight" in per_row else None,
         {name: reason for name, reason in left_out.items() if reason != "the label"},
-        int((~labelled).sum()),
+        labelled,
         kept or None,
         [group for group in together if group] or None,
         None
@@ -113,10 +137,12 @@ def _unusable(frame: pd.DataFrame, y: pd.Series, kept: set[str]) -> dict[str, st
     found = {name: found[name] for name in table.names if name in found and name not in kept}
     slips = [respelling(str(y.name or "y"), level_codes(y)[1])] if y.dtype.kind == "O" else []
     for name, levels in zip(table.names, table.levels, strict=True):
+        if not levels:
+            continue
         undecided = name not in kept and found.get(name, UNREPEATED_TEXT) == UNREPEATED_TEXT
-        if levels and undecided and (fault := misreading(frame[name])):
+        if undecided and (fault := misreading(frame[name], levels)):
             raise ValueError(fault)
-        if levels and name not in found:
+        if name not in found:
             slips.append(respelling(name, levels))
     for slip in filter(None, slips):
         warnings.warn(slip, stacklevel=3)

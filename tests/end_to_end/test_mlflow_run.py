@@ -79,5 +79,5 @@ def test_the_reproduce_entry_point(shell, checkout, tmp_path):
     done = shell("mlflow", "run", checkout, "-e", "reproduce", *options)
     parent, children = parent_and_children(MlflowClient())
     assert parent.info.status == "FINISHED"
-    assert any("lrgoa" in child.info.run_name for child in children)
+    assert [child.info.run_name for child in children] == ["rivals, published"]
     assert parent.info.run_id in done.stdout

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_wine
+from sklearn.model_selection import PredefinedSplit
 
 from fs_automl.tables import prepare
 
@@ -113,6 +114,13 @@ def test_unlabelled_rows_leave_with_their_groups_and_weights(frame):
     assert data.X.a.tolist() == NOISE[labelled].tolist()
     assert data.groups.tolist() == np.flatnonzero(labelled).tolist()
     assert data.sample_weight.tolist() == (NOISE[labelled] ** 2).tolist()
+
+
+@pytest.mark.parametrize("cv", [[([0, 1, 2], [3, 4, 5])], PredefinedSplit([-1, -1, -1, 0, 0, 0])])
+def test_listed_splits_keep_their_rows_when_others_leave(cv):
+    data = prepare(pd.DataFrame({"a": [0, 10, 20, 30, 40, 50]}), [1, None, 0, 1, None, 0])
+    ((train, test),) = data.renumbered(cv)
+    assert (data.X.a.iloc[train].tolist(), data.X.a.iloc[test].tolist()) == ([0, 20], [30, 50])
 
 
 def test_two_spellings_of_a_level_are_named():
