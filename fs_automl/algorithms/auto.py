@@ -30,6 +30,8 @@ class Auto(Algorithm):
     trust: float = parameter(0.5, Range(0.1, 3, log=True))
     steepness: float = parameter(2.0, Range(0.5, 4, log=True))
     """How fast the prior's log odds fall with the log of a feature's rank."""
+    thrift: float = parameter(0.04, Range(0, 0.15))
+    """The loss that all the features together must save. Without it, chance gains keep useless ones in."""
     step: float = parameter(0.25, valid=(0.001, 1))
 
     def search(self, run: Run) -> Search:
@@ -53,14 +55,14 @@ class Auto(Algorithm):
             bits = (positions[:, weighed] > 0.5).astype(float)
             bits -= bits.mean(axis=0)
             gram, moment = memory * gram + bits.T @ bits, memory * moment + fitness @ bits
-            effects = np.linalg.solve(gram + ridge, moment)
+            effects = np.linalg.solve(gram + ridge, moment) + self.thrift / run.dimensions
             evidence = self.trust * run.rows * effects / max(fitness.mean(), _LEAST_LOSS)
             odds += self.step * ((prior - evidence).clip(-12, 8) - odds)
 
     def _likely_size(self, run: Run, sizes: Floats, fitness: Floats) -> float:
         """The geometric mean of the ranking's prefixes, weighted by their likelihood."""
         sizes, first = np.unique(sizes, return_index=True)
-        fitness = _finite(fitness)[first]
+        fitness = _finite(fitness)[first] + self.thrift * sizes / run.dimensions
         weights = np.exp(
             0.6 * self.trust * run.rows * (fitness.min() - fitness) / max(fitness.min(), _LEAST_LOSS)
         )

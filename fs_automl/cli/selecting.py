@@ -64,7 +64,7 @@ def _search(
             bar.update(outcome.n_evaluations - bar.n)
 
         selector = fs_automl.FeatureSelector(callbacks=[advance], **options)
-        selector.fit(data.X, data.y, data.groups, data.sample_weight)
+        selector.fit(data.X, data.y, data.groups, sample_weight=data.sample_weight)
     score = (
         f"The search's own {selector.scoring_} is {selector.search_score_:.4g}. That is no estimate for new "
         "rows: `fs-automl tune` gives one."

@@ -15,11 +15,15 @@ from fs_automl.tables import Table
 class SelectorBase(SelectorMixin, BaseEstimator):
     """A subclass gives `dataset` and `fit_dataset`, which calls `_select`."""
 
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    __metadata_request__fit: ClassVar[dict[str, bool | None]] = {"groups": True, "sample_weight": None}
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        """Select among the columns of X. Rows of one group stay on one side of every split."""
-        self.fit_dataset(self.dataset(X, y, groups, sample_weight))
+    def fit(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Self:
+        """Select among the columns of X. Rows of one group stay on one side of every split.
+
+        `params` may hold `sample_weight`. As in `GridSearchCV`, it is passed on to the score and to an
+        estimator that takes it, so a weight of 2 is not the same as a repeated row.
+        """
+        self.fit_dataset(self.dataset(X, y, groups, **params))
         if not isinstance(X, Table):
             validate_data(self, X, skip_check_array=True)
         return self

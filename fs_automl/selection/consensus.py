@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fs_automl.search.constraints import Constraints
+from fs_automl.search.driver import WORST
 from fs_automl.search.subsets import SubsetProblem
 from fs_automl.selection.arena import Arena
 
@@ -34,7 +35,8 @@ class VotingProblem(SubsetProblem):
     ) -> tuple[np.ndarray, np.ndarray]:
         masks, fitness = super().evaluate(positions, rng, deadline)
         self._evaluations += len(masks)
-        better, weight = masks[fitness <= np.median(fitness)], len(masks) * float(self._evaluations) ** 2
+        ranked = np.fmin(fitness, WORST)
+        better, weight = masks[ranked <= np.median(ranked)], len(masks) * float(self._evaluations) ** 2
         self._tally += better.sum(axis=0, dtype=np.int32) * (weight / len(better))
         self._total += weight
         return masks, fitness

@@ -4,6 +4,7 @@ import numpy as np
 
 from fs_automl.fitness.guide import weighs_classes_alike
 from fs_automl.fitness.splits import Indices
+from fs_automl.fitness.target import Target
 from fs_automl.selection.dataset import Dataset
 from fs_automl.selection.ranking import merit
 
@@ -28,21 +29,23 @@ def _work_per_pair(data: Dataset) -> float:
     return 10 + min(data.table.shape[1] / 2, 100)
 
 
+def sampled_rows(target: Target, limit: int, favour_rare: bool) -> Indices:
+    """In ascending order. Every class is drawn from, by its share or by the square root of it."""
+    order = np.random.default_rng(0).permutation(len(target.y))
+    if target.classes is not None:
+        order = order[np.argsort(target.y[order], kind="stable")]
+        y = target.y[order]
+        turn = (np.arange(len(y)) - np.searchsorted(y, y)) / np.bincount(y)[y] ** (0.5 if favour_rare else 1)
+        order = order[np.argsort(turn, kind="stable")]
+    return np.sort(order[:limit])
+
+
 def sample_rows(data: Dataset, limit: int) -> tuple[Indices, Dataset]:
-    """Classes keep their shares, unless the score weighs them alike: then rare ones get more room."""
     if len(data) <= limit:
         return np.arange(len(data)), data
 
     def sample() -> tuple[Indices, Dataset]:
-        order = np.random.default_rng(0).permutation(len(data))
-        if data.classes is not None:
-            order = order[np.argsort(data.y[order], kind="stable")]
-            y, counts = data.y[order], np.bincount(data.y)
-            turn = (np.arange(len(y)) - np.searchsorted(y, y)) / counts[y] ** (
-                0.5 if weighs_classes_alike(data.target) else 1
-            )
-            order = order[np.argsort(turn, kind="stable")]
-        rows = np.sort(order[:limit])
+        rows = sampled_rows(data.target, limit, weighs_classes_alike(data.target))
         return rows, data.take(rows)
 
     return data.remember(("sample", limit), sample)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 
 from fs_automl.algorithms import Algorithm, get_algorithm
 from fs_automl.checks import check_choice, check_integer, check_number, seed_of
@@ -161,6 +162,7 @@ class FeatureSelector(SelectorBase):
         check_number("alpha", self.alpha, 0, 1)
         check_integer("max_rows", self.max_rows, 10, optional=True)
         check_integer("max_columns", self.max_columns, 1, optional=True)
+        effective_n_jobs(self.n_jobs)
         check_choice("guide", self.guide, (None, True, False))
         check_choice("consensus", self.consensus, (None, True, False))
         callbacks = [self.callbacks] if callable(self.callbacks) else list(self.callbacks or ())
