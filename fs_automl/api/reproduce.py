@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+import pandas as pd
+
 from fs_automl.api.comparisons import Job, Location, data_files, dataset_name
 from fs_automl.checks import seed_of
 from fs_automl.files import load_dataset
 from fs_automl.studies.comparison.table_case import Sample
 from fs_automl.studies.papers.catalogue import paper_name
 from fs_automl.studies.papers.reproduction import Reproduction, Scope, folder_name
+from fs_automl.tables import prepare
 
 Names = str | Sequence[str] | None
 
@@ -66,7 +69,6 @@ def _names(names: Names) -> list[str] | None:
 
 
 def _samples(scope: Scope, folder: Location | None, target: str | int) -> dict[str, Sample]:
-    """With every column, since the papers count their reduction from the whole table."""
     wanted = scope.wanted_datasets
     if not wanted:
         return {}
@@ -76,4 +78,10 @@ def _samples(scope: Scope, folder: Location | None, target: str | int) -> dict[s
             f"{scope.paper} needs a folder with at least one of its data sets, named as in {wanted[0]}.csv: "
             f"{', '.join(wanted)}. docs/papers.md says where to get them."
         )
-    return {name: Sample(*load_dataset(files[name], target)) for name in found}
+    return {name: _sample(*load_dataset(files[name], target)) for name in found}
+
+
+def _sample(X: pd.DataFrame, y: pd.Series) -> Sample:
+    """Constant columns stay, since the papers count their reduction from the whole table."""
+    prepared = prepare(X, y, keep=list(X.columns[X.nunique() < 2]))
+    return Sample(prepared.X, prepared.y, notes=tuple(prepared.notes))

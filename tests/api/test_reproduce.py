@@ -17,11 +17,13 @@ def reproduce(*arguments, **options):
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """A stand-in under a name that all five papers use, with a constant column and a class of two rows."""
+    """A stand-in under a name that all five use, with a constant column, a give-away and a rare class."""
     X, y = make_classification(60, 4, random_state=0)
     y[:2] = 2
     folder = tmp_path_factory.mktemp("data")
-    pd.DataFrame(X).add_prefix("x").assign(flat=1, kind=y).to_csv(folder / "Ionosphere.csv", index=False)
+    pd.DataFrame(X).add_prefix("x").assign(flat=1, copy=y, kind=y).to_csv(
+        folder / "Ionosphere.csv", index=False
+    )
     return folder
 
 
@@ -40,6 +42,7 @@ def test_each_paper_measures_all_its_claims_in_both_views(folder, paper):
         assert list(result.comparisons["functions", "fair"].problems.index) == ["f11-shifted"]
     assert f"runs 2 in place of {PAPERS[paper].experiments['rivals'].runs}" in str(result)
     assert "Not in the folder" in str(result)
+    assert "ionosphere: Left out 'copy'" in str(result)
 
 
 def test_claims_of_significance_use_the_papers_test():

@@ -9,7 +9,7 @@ from fs_automl.studies.papers.protocol import Experiment, OneSplit, Paper, class
 
 _ONE_SPLIT = OneSplit(1, test_size=0.2)
 _CLASSICAL = tuple(f"f{number}" for number in range(1, 14))
-_UNSCALED = "The paper mentions no scaling, so there is none."
+_UNSCALED = "No scaling is known from the paper, so there is none."
 
 
 def _hs_ssa() -> Paper:

@@ -87,6 +87,7 @@ class Scope:
             ]
             if cuts:
                 notes.append(f"Not the full protocol of {name!r}: {', '.join(cuts)}.")
+        notes += [f"{name}: {note}" for name, sample in samples.items() for note in sample.notes]
         return [*notes, *paper.notes]
 
     def _functions(self, experiment: Experiment) -> Sequence[str]:
