@@ -14,6 +14,7 @@ import pandas as pd
 
 from fs_automl import FeatureSelector
 from fs_automl.algorithms import ALGORITHMS, SigmoidAlgorithm, get_algorithm
+from fs_automl.algorithms.hs_ssa import HybridSalpSwarm
 from fs_automl.algorithms.izoa import ImprovedZebra
 from fs_automl.algorithms.lrgoa import LearningGrasshopper
 from fs_automl.search.constraints import Constraints
@@ -22,6 +23,10 @@ from fs_automl.search.subsets import SubsetProblem
 
 FIVE = {name: ALGORITHMS[name] for name in ("hs-ssa", "abba", "lrgoa", "iwccsca", "izoa")}
 EVALUATIONS, MOST_ROWS, SEEDS = 3000, 200, range(100, 105)
+
+
+class ThresholdSalps(HybridSalpSwarm):
+    encoding = "unit"
 
 
 class ThresholdZebra(ImprovedZebra):
@@ -33,6 +38,7 @@ class OneFlipGrasshopper(LearningGrasshopper):
 
 
 OTHER_READINGS = {
+    "hs-ssa, threshold at 0.5": ThresholdSalps(),
     "abba, entropy over all bats": get_algorithm("abba", {"entropy_divisor": "population"}),
     "lrgoa, no step": get_algorithm("lrgoa", {"step_gain": 0}),
     "lrgoa, B = ln D, gain 1": OneFlipGrasshopper(step_gain=1),

@@ -12,7 +12,7 @@ from fs_automl.algorithms.transfer import S_SHAPED
 from fs_automl.checks import check_choice, check_integer, check_number
 
 Floats = NDArray[np.float64]
-EncodingName = Literal["unit", "unit-0.6", "centred", "sigmoid", "relative-sigmoid", "bits"]
+EncodingName = Literal["unit", "unit-0.6", "centred", "sigmoid", "unit-sigmoid", "relative-sigmoid", "bits"]
 
 Search = Generator[Floats, Floats, None]
 """`fitness = yield candidates`, with one candidate in each row.

@@ -9,6 +9,7 @@ from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search,
 from fs_automl.checks import check_integer
 
 C_MIN, C_MAX = 1e-5, 1.0
+STEP_GAIN = 30.0  # as published, the step is too short to switch a feature
 MOST_GRASSHOPPERS = 5_000  # every pair of them has a distance
 
 
@@ -35,7 +36,7 @@ class Grasshopper(Algorithm):
 
     source = "Saremi, Mirjalili and Lewis (2017)"
 
-    step_gain: float = parameter(1.0, Range(1, 300, log=True), masks_only=True)
+    step_gain: float = parameter(STEP_GAIN, Range(1, 300, log=True), masks_only=True)
 
     def search(self, run: Run) -> Search:
         swarm = run.uniform(run.population)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search, parameter
+from fs_automl.algorithms.contract import Floats, Range, Run, Search, SigmoidAlgorithm, parameter
 from fs_automl.algorithms.operators import flip, flip_at_random
 from fs_automl.algorithms.ssa import advance
 from fs_automl.algorithms.tso import transient_move
@@ -15,10 +15,11 @@ MOST_FLIPS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class HybridSalpSwarm(Algorithm):
+class HybridSalpSwarm(SigmoidAlgorithm):
     """Salps with a start ranked by mutual information, transient moves, and local search on a stall."""
 
     source = "Yu and Dong (2024), doi:10.11992/tis.202209040"
+    encoding = "unit-sigmoid"
     continuous = False
 
     dsa_rounds: int = parameter(5, Range(1, 15))

@@ -7,7 +7,7 @@ import numpy as np
 
 from fs_automl.algorithms.chaos import tent_sequences
 from fs_automl.algorithms.contract import Floats, Range, Run, Search, SigmoidAlgorithm, parameter
-from fs_automl.algorithms.goa import C_MAX, C_MIN, falling_coefficient, swarm_move
+from fs_automl.algorithms.goa import C_MAX, C_MIN, STEP_GAIN, falling_coefficient, swarm_move
 from fs_automl.algorithms.operators import greedy, into_box
 
 
@@ -48,7 +48,7 @@ class LearningGrasshopper(SigmoidAlgorithm):
     tent_mu: float = parameter(0.7, Range(0.1, 0.9), valid=(0.001, 0.999), needs="tent_start")
     la_delta: float = parameter(0.1, Range(0.01, 0.3, log=True), valid=(0, 1), needs="automata")
     la_rate: float = parameter(0.1, Range(0.01, 0.5), valid=(0, 0.99), needs="automata")
-    step_gain: float = parameter(30.0, Range(1, 300, log=True), masks_only=True)
+    step_gain: float = parameter(STEP_GAIN, Range(1, 300, log=True), masks_only=True)
     tent_start: bool = True
     automata: bool = True
     refraction: bool = True

@@ -28,8 +28,10 @@ class Encoding:
     def of(cls, algorithm: Algorithm, dimensions: int) -> "Encoding":
         if isinstance(algorithm, SigmoidAlgorithm) and algorithm.encoding.endswith("sigmoid"):
             bound = algorithm.box_scale * algorithm.half_width(max(1, dimensions))
-            relative = algorithm.encoding == "relative-sigmoid"
-            return cls(-bound, bound, 0, snaps=True, transfer=S_SHAPED[algorithm.transfer], relative=relative)
+            transfer, relative = S_SHAPED[algorithm.transfer], algorithm.encoding == "relative-sigmoid"
+            if algorithm.encoding == "unit-sigmoid":
+                return cls(0, 1, 0.5, snaps=True, transfer=lambda x: transfer(2 * bound * x - bound))
+            return cls(-bound, bound, 0, snaps=True, transfer=transfer, relative=relative)
         return {
             "unit": cls(0, 1, 0.5),
             "unit-0.6": cls(0, 1, 0.6),

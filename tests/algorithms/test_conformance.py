@@ -96,9 +96,8 @@ def test_start_share_sets_the_size_of_the_first_masks(name):
     assert problem.batches[0].mean() == pytest.approx(0.1, abs=0.01)
 
 
-# The plain salp swarm and the unit-box GOA stop moving long before they cross many thresholds, and SFE only
-# shrinks. They are here as published.
-@pytest.mark.parametrize("name", sorted(ALGORITHMS.keys() - {"random", "ssa", "goa", "sfe"}))
+# The plain salp swarm, as published, is no better than random search on masks.
+@pytest.mark.parametrize("name", sorted(ALGORITHMS.keys() - {"random", "ssa"}))
 def test_beats_random_search_on_a_sparse_hidden_mask(name):
     def mean_fitness(algo):
         budget = Budget(max_evaluations=1500)

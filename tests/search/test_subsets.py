@@ -49,6 +49,12 @@ def test_a_sigmoid_draws_each_bit_with_its_probability():
     assert bits.mean(axis=0) == pytest.approx(expit(x), abs=0.01)
 
 
+def test_a_unit_sigmoid_stretches_the_unit_box():
+    encoding, x = Encoding.of(get_algorithm("hs-ssa"), 99), np.array([0, 0.5, 1])
+    bits = encoding.decode(np.tile(x, (20_000, 1)), np.random.default_rng(0))
+    assert bits.mean(axis=0) == pytest.approx([0.01, 0.5, 0.99], abs=0.007)
+
+
 @pytest.mark.parametrize("scale", [1, 1e-40])
 def test_a_relative_sigmoid_sees_only_proportions(scale):
     encoding, x = Encoding.of(get_algorithm("izoa"), 3), np.array([-0.25, 0, 2.75])
@@ -56,7 +62,7 @@ def test_a_relative_sigmoid_sees_only_proportions(scale):
     assert bits.mean(axis=0) == pytest.approx(expit(4 * x), abs=0.01)
 
 
-@pytest.mark.parametrize("name", ["hs-ssa", "pso-4-2", "abba", "lrgoa"])
+@pytest.mark.parametrize("name", ["hs-ssa", "pso", "pso-4-2", "abba", "lrgoa"])
 def test_a_snapped_position_stands_for_the_mask_that_was_scored(name):
     encoding, rng = Encoding.of(get_algorithm(name), 3), np.random.default_rng(0)
     positions = rng.choice([encoding.low, encoding.threshold, 0.3, encoding.high], (50, 3))
