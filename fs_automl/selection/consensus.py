@@ -14,8 +14,10 @@ SIZE_PRICE = 0.04
 """The loss, as a share of a constant guess's, that keeping every feature must save to be worth it."""
 CONVICTION = 2.0
 """Standard errors by which another size must beat the majority's."""
-CAUTION = 2.5
-"""Standard errors by which a subset must beat all features, since it was fitted to these rows."""
+CAUTION = 3.0
+"""Standard errors added to a subset's loss when it meets all features, since it was fitted to these rows."""
+TOLERANCE = 0.25
+"""The share of all features' loss that this worst case may add, times the share of features dropped."""
 
 
 class VotingProblem(SubsetProblem):
@@ -61,13 +63,14 @@ def agreed_subset(arena: Arena, votes: np.ndarray, merit: np.ndarray, alpha: flo
     spread = np.geomspace(1, constraints.dimensions, 50 if arena.compiled else 12).round()
     sizes = np.unique([*spread, majority])
     masks = nested_subsets(constraints, preference_of(constraints, votes, merit), sizes)
-    terms, charge = alpha * arena.parts(masks), (1 - alpha + SIZE_PRICE) * constraints.share(masks)
+    terms, shares = alpha * arena.parts(masks), constraints.share(masks)
 
-    def worst_case(reference: int, errors: float) -> np.ndarray:
+    def worst_case(reference: int, errors: float, price: float) -> np.ndarray:
         gaps = terms - terms[reference]
         margin = errors * gaps.std(axis=1) * np.sqrt(gaps.shape[1])
-        return np.nan_to_num(gaps.sum(axis=1) + margin + charge - charge[reference], nan=inf)
+        charge = (1 - alpha + price) * (shares - shares[reference])
+        return np.nan_to_num(gaps.sum(axis=1) + margin + charge, nan=inf)
 
-    chosen = int(worst_case(int(np.searchsorted(sizes, majority)), CONVICTION).argmin())
-    safe = worst_case(-1, CAUTION)[chosen:] <= 0
+    chosen = int(worst_case(int(np.searchsorted(sizes, majority)), CONVICTION, SIZE_PRICE).argmin())
+    safe = worst_case(-1, CAUTION, TOLERANCE * abs(terms[-1].sum()))[chosen:] <= 0
     return masks[chosen + safe.argmax()]

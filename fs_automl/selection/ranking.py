@@ -59,7 +59,7 @@ def _mutual_information(data: Dataset) -> np.ndarray:
 
 
 def _trees(data: Dataset) -> np.ndarray:
-    """Extra-trees' importances, with pairs that they would overlook put first."""
+    """Extra-trees' importances, raised for what they underrate: weak steady effects, and hidden pairs."""
     X = _standardised(data.matrix).astype(np.float32)
     trees = int(np.clip(_TREE_WORK / (len(X) * np.sqrt(X.shape[1])), 25, 100))
     if data.classes is None:
@@ -69,7 +69,9 @@ def _trees(data: Dataset) -> np.ndarray:
         class_weight = "balanced" if weighs_classes_alike(data.target) else None
         forest = ExtraTreesClassifier(trees, class_weight=class_weight, random_state=0)
         forest.fit(X, data.y, data.weights)
-    return _per_column(data, forest.feature_importances_ + _in_hidden_pair(X, _contrasts(data)[:, :4]))
+    importance, alone = _per_column(data, forest.feature_importances_), merit(data, "correlation")
+    blended = np.maximum(importance, (importance + alone / (alone.sum() or 1)) / 2)
+    return blended + _per_column(data, _in_hidden_pair(X, _contrasts(data)[:, :4]))
 
 
 def _in_hidden_pair(X: np.ndarray, contrasts: np.ndarray) -> np.ndarray:
