@@ -7,7 +7,7 @@ from fs_automl.api.common import BY_COLUMN, check_names, without_autologging
 from fs_automl.checks import check_choice
 from fs_automl.studies.evaluation import TuneJob
 from fs_automl.studies.tuning.selector import TunedFeatureSelector
-from fs_automl.tables import as_frame, prepare
+from fs_automl.tables import prepare
 from fs_automl.tracking.tuning.result import Destination, Result, Source
 
 
@@ -75,8 +75,7 @@ def tune(
         algo, n_trials=n_trials, n_jobs=n_jobs, random_state=random_state, **options
     )
     rows = data.X, data.y, data.groups, data.sample_weight
-    dtypes = data.X.dtypes.to_dict() if hasattr(X, "columns") else None
-    source = Source(str(data_name), as_frame(X).columns.tolist(), dtypes)
+    source = Source.of(str(data_name), X, data.X)
 
     with (
         without_autologging(),

@@ -20,7 +20,7 @@ _LEGEND: dict[str, Any] = {"loc": "outside lower center", "ncols": 3, "frameon":
 def convergence_plot(histories: Mapping[str, Sequence[Floats]]) -> Figure:
     """For each label, the median of its searches and their middle half."""
     figure, axes = new_plot("Convergence", "evaluations", "best fitness (lower is better)")
-    late = []
+    late: list[Floats] = []
     for (label, searches), colour in zip(histories.items(), (BLUE, ORANGE, GREY), strict=False):
         steps = np.unique(np.linspace(1, max(history[-1, 0] for history in searches), 400).round())
         curves = np.array([best_after(history, steps) for history in searches])

@@ -7,6 +7,7 @@ import signal
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
@@ -15,7 +16,6 @@ from typing import Any
 
 import mlflow
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
-from mlflow.exceptions import MlflowException
 from mlflow.utils import name_utils
 
 import fs_automl
@@ -162,26 +162,21 @@ def safe_key(name: str) -> str:
 
 
 def _start(client: mlflow.MlflowClient, name: str, experiment: str | None, run_id: str | None) -> Any:
-    if run_id and _exists(client, run_id):
+    if run_id and store.has_run(client, run_id):
         return mlflow.start_run(run_id, nested=True)
-    if mlflow.environment_variables.MLFLOW_RUN_ID.get():
+    made_for_us, parent = mlflow.environment_variables.MLFLOW_RUN_ID.get(), mlflow.active_run()
+    if experiment and (made_for_us or parent):
+        advice = "With `mlflow run`, give --experiment-name." if made_for_us else "The active run's is used."
+        warnings.warn(f"experiment={experiment!r} has no effect here. {advice}", stacklevel=2)
+    if made_for_us:
         return mlflow.start_run(nested=True)
     experiment_id = None
-    if parent := mlflow.active_run():
+    if parent:
         experiment_id = parent.info.experiment_id
     elif experiment:
         found = client.get_experiment_by_name(experiment)
         experiment_id = found.experiment_id if found else client.create_experiment(experiment)
     return mlflow.start_run(experiment_id=experiment_id, run_name=name, nested=True)
-
-
-def _exists(client: mlflow.MlflowClient, run_id: str) -> bool:
-    try:
-        return client.get_run(run_id).info.lifecycle_stage == "active"
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-            raise
-        return False
 
 
 def _identity(kind: str) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -25,10 +25,6 @@ class Selection:
 
     selected_features: list[str]
     columns: list[str]
-
-    @classmethod
-    def of(cls, selector: Any) -> Self:
-        return cls(selector.get_feature_names_out().tolist(), _names_in(selector))
 
     def sizes(self) -> dict[str, int]:
         return {"n_selected": len(self.selected_features), "n_features": len(self.columns)}
@@ -54,10 +50,6 @@ class Selection:
         write_json({"format": SELECTION_FORMAT, **vars(self)}, artifacts / _FILE)
 
 
-def _names_in(selector: Any) -> list[str]:
-    return list(getattr(selector, "feature_names_in_", map("x{}".format, range(selector.n_features_in_))))
-
-
 def load_selection(run_id: str) -> Selection:
     """The selection of a run of `tune` or `autolog`, from the current tracking store.
 
@@ -69,11 +61,14 @@ def load_selection(run_id: str) -> Selection:
 
     from fs_automl.tracking import store
 
-    with store.connecting() as client:
-        found = [file.path for file in client.list_artifacts(run_id, "selection")]
-    if _FILE not in found:
-        raise ValueError(f"Run {run_id} holds no selection.")
     with store.reaching():
+        client = mlflow.MlflowClient()
+        if not store.has_run(client, run_id):
+            raise ValueError(
+                f"The tracking store has no run {run_id!r}. Is MLFLOW_TRACKING_URI set as it was?"
+            )
+        if _FILE not in [file.path for file in client.list_artifacts(run_id, "selection")]:
+            raise ValueError(f"Run {run_id} holds no selection.")
         stored = json.loads(mlflow.artifacts.load_text(f"runs:/{run_id}/{_FILE}"))
     if (found := stored.pop("format", None)) != SELECTION_FORMAT:
         raise ValueError(f"Run {run_id} has selection format {found}; this version reads {SELECTION_FORMAT}.")

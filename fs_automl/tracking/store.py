@@ -56,6 +56,15 @@ def connecting() -> Iterator[mlflow.MlflowClient]:
         yield mlflow.MlflowClient()
 
 
+def has_run(client: mlflow.MlflowClient, run_id: str) -> bool:
+    try:
+        return client.get_run(run_id).info.lifecycle_stage == "active"
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return False
+
+
 def run_url(experiment_id: str, run_id: str) -> str | None:
     """The run's page: on the tracking server, or in the UI that `ui_command` starts."""
     address = urlsplit(mlflow.get_tracking_uri())
@@ -83,8 +92,10 @@ def _one_process_at_a_time(uri: str) -> AbstractContextManager[object]:
         return nullcontext()
     if uri.startswith("sqlite"):
         return FileLock(f"{make_url(uri).database}.lock")
-    digest = hashlib.sha256(without_passwords(uri).encode()).hexdigest()[:16]
-    return FileLock(Path(tempfile.gettempdir(), f"fs-automl-{digest}.lock"), mode=0o666)
+    digest = hashlib.sha256(f"{Path.home()} {without_passwords(uri)}".encode()).hexdigest()[
+        :16
+    ]  # for each user
+    return FileLock(Path(tempfile.gettempdir(), f"fs-automl-{digest}.lock"))
 
 
 @contextmanager

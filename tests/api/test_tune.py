@@ -125,6 +125,8 @@ def test_the_selection_applies_to_a_new_table(result):
     assert np.array_equal(selection.transform(X.assign(row=0).to_numpy()), expected)
     with pytest.raises(ValueError, match="lacks"):
         selection.transform(X.drop(columns=HOSTILE))
+    with pytest.raises(ValueError, match="has no run"):
+        load_selection("0" * 32)
     with pytest.raises(ValueError, match="no selection"):
         load_selection(children(result.run_id)[0].info.run_id)
 
@@ -269,6 +271,22 @@ def test_work_survives_a_server_that_goes_down(tracking_uri, tmp_path, monkeypat
     assert [run.info.status for run in runs()] == ["FINISHED"] * 4
     assert mlflow.get_run(later.run_id).data.metrics["test_score"] == result.test_score
     assert "not logged" not in later.summary()
+
+
+def test_an_untracked_result_can_be_logged_and_reported_later(tmp_path):
+    result = tune(*table(), "abba", **SMALL, track=False, log_model=False, experiment="later")
+    result.report(tmp_path / "report.html")
+    assert not runs()
+    assert f"{result.test_score:.3f}" in (tmp_path / "report.html").read_text()
+    run = mlflow.get_run(log_result(result).run_id)
+    assert (mlflow.get_experiment(run.info.experiment_id).name, len(runs())) == ("later", 4)
+
+
+def test_a_long_search_logs_a_short_curve():
+    options = SMALL | {"n_trials": 1, "outer_folds": 0, "max_evaluations": 100_000, "population": 1000}
+    result = tune(*table(), "random", **options, validation_splits=1, log_model=False)
+    curve = mlflow.MlflowClient().get_metric_history(result.run_id, "best_fitness")
+    assert (len(curve), max(point.step for point in curve)) == (100, 100_000)
 
 
 def test_other_formats_are_refused(result, tmp_path):

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fs_automl import FeatureSelector, autolog, load_selection
+from fs_automl import FeatureSelector, TunedFeatureSelector, autolog, load_selection
 from tests.services import free_port
 
 
@@ -52,6 +53,14 @@ def test_fits_in_an_active_run_fill_it_and_then_become_children(data, autologgin
     parent, *children = runs()
     assert parent.data.metrics["n_features"] == 5
     assert [child.data.tags["mlflow.parentRunId"] for child in children] == [theirs.info.run_id] * 2
+
+
+def test_a_tuned_selector_is_one_run_and_numbered_columns_keep_their_numbers(data, autologging):
+    X = data[0].set_axis([4, 3, 2, 1, 0], axis=1)
+    fitted = TunedFeatureSelector("abba", n_trials=2, max_evaluations=90, random_state=0).fit(X=X, y=data[1])
+    (run,) = runs()
+    assert json.loads(run.data.params["best.params"]) == fitted.best_params_
+    assert list(load_selection(run.info.run_id).transform(X)) == [3]
 
 
 def test_disable_and_exclusive_log_nothing(data, autologging):

@@ -13,6 +13,7 @@ from mlflow.utils.autologging_utils import (
 )
 
 from fs_automl.selection.base import SelectorBase
+from fs_automl.tables import as_frame
 from fs_automl.tracking import store
 from fs_automl.tracking.exports import thinned, write_bytes
 from fs_automl.tracking.figures import png
@@ -22,6 +23,7 @@ from fs_automl.tracking.selections import Selection
 
 FLAVOR_NAME = "fs_automl"
 _LOGGED_TAG = "fs_automl.autologged"
+_FITTED = {"seed": "seed_", "best.params": "best_params_", "selected_features": "selected_features_"}
 _METRICS = ("search_score", "fitness", "n_evaluations")
 
 
@@ -52,12 +54,12 @@ def autolog(
     safe_patch(FLAVOR_NAME, SelectorBase, "fit", _logged_fit)
 
 
-def _logged_fit(fit: Callable[..., Any], selector: Any, *args: Any, **kwargs: Any) -> Any:
+def _logged_fit(fit: Callable[..., Any], selector: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
     with _run_for(selector) as run:
         run.log(selector.get_params(deep=False), tags={_LOGGED_TAG: type(selector).__name__})
         with disable_autologging():  # scikit-learn's would log each estimator that the search fits
-            fitted = fit(selector, *args, **kwargs)
-        _log_outcome(run, selector)
+            fitted = fit(selector, X, *args, **kwargs)
+        _log_outcome(run, selector, Selection(selector.selected_features_, as_frame(X).columns.tolist()))
     return fitted
 
 
@@ -75,10 +77,10 @@ def _run_for(selector: Any) -> Iterator[Run]:
         yield run
 
 
-def _log_outcome(run: Run, selector: Any) -> None:
-    selection, history = Selection.of(selector), getattr(selector, "history_", None)
+def _log_outcome(run: Run, selector: Any, selection: Selection) -> None:
+    history = getattr(selector, "history_", None)
     run.log(
-        params={"seed": getattr(selector, "seed_", selector.random_state)},
+        params={key: getattr(selector, name) for key, name in _FITTED.items() if hasattr(selector, name)},
         metrics={name: getattr(selector, f"{name}_", None) for name in _METRICS} | selection.sizes(),
         curves=None if history is None else {"best_fitness": thinned(history)},
     )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import tempfile
 import warnings
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from fs_automl.tracking.runs import Run, open_run
 from fs_automl.tracking.tuning import report, tables
 from fs_automl.tracking.tuning.result import Destination, Result
 
+_NOT_LOGGED = "The result is not logged"
 _TRIAL_POINTS = 25
 _MOST_ROW_NUMBERS = 2_500_000
 
@@ -59,8 +61,7 @@ def log_result(result: Result | str | Path) -> Result:
     """
     result = result if isinstance(result, Result) else Result.load(result)
     name, experiment = result.destination.run_name, result.destination.experiment
-    if result.saved_to:
-        result.notes = [note for note in result.notes if str(result.saved_to) not in note]
+    result.notes = [note for note in result.notes if not note.startswith(_NOT_LOGGED)]
     with open_run("tune", name, experiment=experiment, run_id=result.unfinished_run_id) as run:
         run.delete_children()
         run.log(result.settings)
@@ -73,8 +74,13 @@ def _rescue(result: Result, run_id: str) -> str:
     folder = Path.cwd() if os.access(Path.cwd(), os.W_OK) else Path(tempfile.gettempdir())
     result.run_id = result.run_url = result.ui_command = result.model_uri = None
     result.saved_to, result.unfinished_run_id = folder / f"fs-automl-{run_id}.result", run_id
-    result.save(result.saved_to)
-    return f"The result is not logged, but it is saved. Log it later with: fs-automl log {result.saved_to}"
+    try:
+        result.save(result.saved_to)
+    except OSError as error:
+        result.saved_to = None
+        return f"{_NOT_LOGGED}, nor saved ({error}). Log it later with fs_automl.log_result(result)."
+    command = shlex.join(["fs-automl", "log", str(result.saved_to)])
+    return f"{_NOT_LOGGED}, but it is saved. Log it later with: {command}"
 
 
 def _log(run: Run, result: Result) -> None:
@@ -96,7 +102,7 @@ def _params(result: Result) -> dict[str, Any]:
     """An algorithm's own parameters share one key, so that the runs of all algorithms line up."""
     best = {f"best.{name}": result.best_params.get(name) for name in ("alpha", "n_neighbors")}
     best |= {"best.algo": result.algo, "best.trial": result.best_trial, "best.params": result.best_params}
-    return best | {"seed": result.seed, "data_digest": result.digest, "score": result.scoring}
+    return best | {"data_digest": result.digest}
 
 
 def _metrics(result: Result) -> dict[str, Any]:

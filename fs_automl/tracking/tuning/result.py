@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import cloudpickle
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from fs_automl.studies.result import TuneResult
+from fs_automl.tables import as_frame
 from fs_automl.tracking.exports import write_text
 from fs_automl.tracking.selections import Selection
 
@@ -23,7 +26,13 @@ class Source:
     name: str
     columns: list[str]
     dtypes: dict[str, Any] | None
-    """None for an array."""
+    """Of the columns that took part. None for an array of numbers, whose columns have no names."""
+
+    @classmethod
+    def of(cls, name: str, X: Any, prepared: pd.DataFrame) -> Self:
+        columns, dtypes = as_frame(X).columns.tolist(), prepared.infer_objects().dtypes.to_dict()
+        unnamed = columns[0] == "x0" and not hasattr(X, "columns")
+        return cls(name, columns, None if unnamed and all(map(is_numeric_dtype, dtypes.values())) else dtypes)
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def searches(result: TuneResult) -> dict[str, list[Search]]:
 
 
 def convergence(result: TuneResult) -> pd.DataFrame:
-    labelled = [("final", None, result.search)]
+    labelled: list[tuple[str, int | None, Search]] = [("final", None, result.search)]
     for number, fold in enumerate(result.folds, 1):
         labelled += [(method, number, search) for method, search in fold.searches.items()]
     rows = [
