@@ -77,7 +77,7 @@ def read_delimited(path: Path, dialect: Dialect) -> Source:
     with dialect.open(path) as file:
         _check_widths(_rows(file, separator, strip=False), layout.start, len(layout.names))
     frame = read(layout.names, na_values=MISSING, decimal=decimal or ".")
-    frame = tidy(frame, decimal)
+    frame = tidy(frame.copy(), decimal)  # the copy joins the columns, which pandas reads as a block each
     return Source(
         frame,
         notes=layout.notes,
