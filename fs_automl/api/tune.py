@@ -71,6 +71,8 @@ def tune(
     by_column = {name: options.get(name) for name in BY_COLUMN}
     data = prepare(X, y, drop=drop, groups=groups, sample_weight=sample_weight, **by_column)
     options |= {name: getattr(data, name) for name in BY_COLUMN}
+    if "cv" in options:
+        options["cv"] = data.renumbered(options["cv"])
     selector = TunedFeatureSelector(
         algo, n_trials=n_trials, n_jobs=n_jobs, random_state=random_state, **options
     )

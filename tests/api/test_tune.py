@@ -157,6 +157,13 @@ def test_an_array_with_a_left_out_column_still_fits_the_model():
     assert "test_score" not in mlflow.get_run(result.run_id).data.metrics
 
 
+def test_listed_splits_keep_their_rows_when_unlabelled_ones_are_left_out():
+    X, y = table()
+    halves = [(np.arange(50), np.arange(50, 90)), (np.arange(50, 90), np.arange(50))]
+    result = tune(X, [None] * 10 + list(y[10:]), "abba", **SMALL | {"outer_folds": 0}, cv=halves, track=False)
+    assert [sorted(test) for _, test in result.splits] == [list(range(40, 80)), list(range(40))]
+
+
 def test_parity_needs_every_column_and_the_plots_survive():
     X = np.random.default_rng(0).integers(0, 2, (160, 3))
     result = tune(X, X.sum(axis=1) % 2, "abba", **SMALL, log_model=False)
