@@ -89,7 +89,7 @@ class TuneJob:
     def _fold_plan(self, part: int) -> Plan:
         coordinator, study = self._coordinator, self._coordinator.studies[part]
         yield from coordinator.tuning(part)
-        best, limits = study.best_params, (part, coordinator.seconds, coordinator.moment())
+        best, limits = study.best_params, (part, coordinator.seconds(), coordinator.moment())
         jobs = {
             "tuned": partial(tasks.score_search, best, False, *limits),
             "random": partial(tasks.score_search, best, True, *limits),

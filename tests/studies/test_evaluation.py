@@ -152,7 +152,7 @@ def test_sample_weights_reach_the_trials_and_the_outer_scores():
 
 def test_regression_with_an_error_as_its_score():
     result = tuned(
-        X, 100 * (X.c0 - X.c1), scoring="neg_mean_squared_error", max_evaluations=60, outer_folds=5
+        X, 100 * (X.c0 - X.c1), scoring="neg_mean_squared_error", max_evaluations=200, outer_folds=5
     )
     assert result.selected_features == ["c0", "c1"]
     assert result.scores["constant"] < result.all_features_score < result.test_score < 0
@@ -174,7 +174,7 @@ def test_without_outer_folds_there_is_no_headline():
 
 
 def test_large_tables_are_sampled_with_their_rare_class_and_say_so(monkeypatch):
-    for name, rows in {"TRIAL_TRAIN": 400, "TRIAL_TEST": 50, "FOLD_TRAIN": 700, "FOLD_TEST": 100}.items():
+    for name, rows in {"TRIAL_TRAIN": 400, "FOLD_TRAIN": 700, "TEST": 100}.items():
         monkeypatch.setattr(effort, f"_{name}_ROWS", rows)
     monkeypatch.setattr(effort, "_TRIAL_WORK", 300**2 * 26)
     values, labels = planted(2000)
@@ -245,7 +245,7 @@ def test_a_real_interrupt_ends_busy_workers(tmp_path):
     assert stopped.n_selected > 0
 
 
-@pytest.mark.parametrize(("limit", "n_trials", "n_folds"), [(150, 5, 2), (10, 0, 2), (1, 0, 0)])
+@pytest.mark.parametrize(("limit", "n_trials", "n_folds"), [(200, 5, 2), (10, 0, 2), (1, 0, 0)])
 def test_a_time_limit_ends_the_tuning_and_then_the_folds_but_gives_a_selection(
     monkeypatch, limit, n_trials, n_folds
 ):

@@ -24,8 +24,10 @@ from fs_automl.studies.workers import Failure, Plan, Task, Workers
 
 _NO_EFFECT = ("storage", "study_name", "scheduler", "n_jobs")
 _MAY_CHANGE = ("n_trials", "time_limit")
-_TUNING_SHARE, _SEARCHING_SHARE, _LAST_START = 0.4, 0.3, 0.8
-"""Of a time limit: when trials end, what the later searches get in all, and when the last task may start."""
+_TUNING_SHARE, _LAST_START = 0.3, 0.85
+"""Of a time limit: when trials end, and when the last task may start."""
+_SEARCHING_SHARE = 0.5
+"""Of the time between those. The rest is for fitting and scoring models."""
 _SECONDS_AFTER_INTERRUPT = 3.0
 
 
@@ -98,11 +100,12 @@ class Coordinator:
     def moment(self, share: float = _LAST_START) -> float:
         return self._started + share * self._limit if self._limit else inf
 
-    @property
-    def seconds(self) -> float | None:
-        """The time limit of each search that follows the tuning. A fold has four tasks."""
-        n_tasks = 1 + 4 * (len(self.studies) - 1)
-        return self._limit and self._limit * _SEARCHING_SHARE * min(1, self.workers.count / n_tasks)
+    def seconds(self, weight: int = 1) -> float | None:
+        """The time limit of a task after the tuning. A fold has four, and the final search weighs three."""
+        if not self._limit:
+            return None
+        left = max(self.moment() - time.time(), 0.1 * self._limit)
+        return _SEARCHING_SHARE * left * min(1, weight * self.workers.count / (4 * len(self.studies) - 1))
 
     def trials(self) -> list[Trial]:
         read = partial(tasks.search_from, n_features=self.data.table.shape[1])
@@ -146,7 +149,7 @@ class Coordinator:
 
     def _final_plan(self, finish: Callable[..., Any]) -> Plan:
         yield from self.tuning(0)
-        (final,) = yield [partial(finish, self.studies[0].best_params, self.seconds)]
+        (final,) = yield [partial(finish, self.studies[0].best_params, self.seconds(3))]
         if isinstance(final, Failure):
             raise final
         self.final = final
@@ -173,15 +176,13 @@ class Coordinator:
 
     def _part(self, fold: tuple[Indices, Indices] | None) -> tasks.Part:
         data, n_splits = self.data, self.recipe.options["validation_splits"]
-        rows, test = (
-            capped(data, fold, self.seed, outer=True) if fold else (np.arange(len(data)), np.arange(0))
-        )
+        rows, test = capped(data, fold, outer=True) if fold else (np.arange(len(data)), np.arange(0))
         splitter = data.splitter.take(rows) if fold else data.splitter
         if self.recipe.validates:
             pairs = [(rows[fit], rows[held]) for fit, held in splitter.held_out(n_splits, self.seed + 1)]
         else:
             pairs = [(rows, rows[:0])] * n_splits  # the same rows, with a seed for each
-        validation = [capped(data, pair, self.seed, outer=False) for pair in pairs]
+        validation = [capped(data, pair, outer=False) for pair in pairs]
         for fit, _ in validation:
             data.splitter.take(fit).splits(self.seed)  # too few rows or groups are refused before any search
         sampled = fold is not None and len(rows) + len(test) < sum(map(len, fold))

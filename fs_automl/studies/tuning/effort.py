@@ -8,12 +8,12 @@ import numpy as np
 from fs_automl.checks import check_integer
 from fs_automl.fitness.splits import Indices
 from fs_automl.selection.dataset import Dataset
+from fs_automl.selection.scope import sampled_rows
 
-_SEARCH_WORK, _TRIAL_WORK = 6e8, 4e7
+_SEARCH_WORK, _TRIAL_WORK = 4.5e8, 2e7
 """Pairs of rows times columns, in one evaluation."""
 _REFIT_ROWS = 1_000
-_TRIAL_TRAIN_ROWS, _TRIAL_TEST_ROWS = 5_000, 2_000
-_FOLD_TRAIN_ROWS, _FOLD_TEST_ROWS = 50_000, 4_000
+_TRIAL_TRAIN_ROWS, _FOLD_TRAIN_ROWS, _TEST_ROWS = 5_000, 50_000, 2_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Effort:
 
 
 def _rows(work: float, n_features: int) -> int:
-    return int(round(np.sqrt(work / (min(n_features, 300) + 20)), -2))
+    return int(round(np.sqrt(work / (min(n_features, 200) + 20)), -2))
 
 
 def is_costly(learner: Any) -> bool:
@@ -54,21 +54,11 @@ def is_costly(learner: Any) -> bool:
     )
 
 
-def capped(
-    data: Dataset, pair: tuple[Indices, Indices], seed: int, *, outer: bool
-) -> tuple[Indices, Indices]:
-    """The rows of a split that are used: a sample of each side, if it is large."""
-    limits = (_FOLD_TRAIN_ROWS, _FOLD_TEST_ROWS) if outer else (_TRIAL_TRAIN_ROWS, _TRIAL_TEST_ROWS)
-    train, test = (_sample(data, rows, limit, seed) for rows, limit in zip(pair, limits, strict=True))
+def capped(data: Dataset, pair: tuple[Indices, Indices], *, outer: bool) -> tuple[Indices, Indices]:
+    """The rows of a split that are used, in ascending order: a sample of each side, if it is large."""
+    limits = (_FOLD_TRAIN_ROWS if outer else _TRIAL_TRAIN_ROWS), _TEST_ROWS
+    train, test = (
+        rows[sampled_rows(data.target.take(rows), limit, favour_rare=False)] if len(rows) > limit else rows
+        for rows, limit in zip(map(np.sort, pair), limits, strict=True)
+    )
     return train, test
-
-
-def _sample(data: Dataset, rows: Indices, size: int, seed: int) -> Indices:
-    """In ascending order. Classes keep their shares, and at least one row each."""
-    if len(rows) > size:
-        rows = np.random.default_rng(seed).permutation(rows)
-        if data.classes is not None:
-            rows = rows[np.argsort(data.y[rows], kind="stable")]
-            place = [np.arange(count) / count for count in np.bincount(data.y[rows]) if count]
-            rows = rows[np.argsort(np.concatenate(place), kind="stable")]
-    return np.sort(rows[:size])

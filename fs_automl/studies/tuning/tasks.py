@@ -51,7 +51,7 @@ class Workload:
             return self.data.take(train), self.data.take(test)
 
         cells = sum(map(len, self.parts[0].validation[0])) * self.data.table.shape[1]
-        return lru_cache(max(1, _MEMO_BYTES // (16 * cells)))(take)
+        return lru_cache(max(2, _MEMO_BYTES // (16 * cells)))(take)
 
     def seed(self, split: int) -> int:
         return (self.recipe.seed + 1 + split) % 2**32

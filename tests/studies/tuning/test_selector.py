@@ -55,7 +55,7 @@ def test_trials_share_one_budget_and_the_objective_is_what_scikit_learn_scores()
 
 
 def test_the_selection_is_that_of_a_plain_selector_with_the_best_parameters():
-    fitted = selector(n_trials=15, size_penalty=1).fit(X, y)
+    fitted = selector(space={"n_neighbors": [60, 3]}).fit(X, y)
     params = dict(fitted.best_params_)
     own = {name: params.pop(name) for name in ("alpha", "n_neighbors")}
     plain = FeatureSelector(
