@@ -24,15 +24,15 @@ def _gather(columns: Array, mask: Array, rows: Array, n_rows: int, in_order: boo
         count += mask[feature]
     panel = space[: len(rows) * count * LANES].reshape(len(rows), count, LANES)
     for index in range(count):
-        for block in range(len(rows) - 1):
+        for block in range(len(rows)):
             if in_order:
                 simd.copy(columns, selected[index], block, panel, index)
             else:
                 for lane in range(LANES):
                     row = rows[block, lane]
                     panel[block, index, lane] = columns[selected[index], row // LANES, row % LANES]
-        for slot in range(n_rows, rows.size):
-            panel[slot // LANES, index, slot % LANES] = _PADDING
+    for slot in range(n_rows, rows.size):
+        panel[slot // LANES, 0, slot % LANES] = _PADDING
     return panel
 
 
@@ -45,7 +45,7 @@ def all_pairs(
     in_order: bool,
     folds: Array,
     slots: Array,
-    block_folds: Array,
+    fold_spans: Array,
     asks: Array,
     space: Array,
     keys: Array,
@@ -57,6 +57,7 @@ def all_pairs(
     repeating those distances would cost more, and rows are inserted at once.
     """
     n_blocks, k = len(asks), keys.shape[2]
+    low, high = fold_spans[0], fold_spans[1]
     near = np.empty(keys.shape[1:])
     unseen = np.empty(1)
     unseen[0] = _UNSEEN
@@ -69,17 +70,18 @@ def all_pairs(
         near.fill(unseen[0])
         for a in range(n_blocks):
             for b in range(a, n_blocks):
-                if (block_folds[a] == block_folds[b] and block_folds[a] >= 0) or not (asks[a] or asks[b]):
+                mixed = max(low[a], low[b]) <= min(high[a], high[b])
+                if min(low[a], low[b]) == max(high[a], high[b]) or not (asks[a] or asks[b]):
                     continue
-                tile, mutual = simd.distances(panel, folds, a, b), asks[b] and a != b
+                tile, mutual = simd.distances(panel, folds, mixed, a, b), asks[b] and a != b
                 if by_blocks:
                     if asks[a]:
                         least = simd.lowest(tile)
-                        if not seldom_improves or simd.improves(least, near, a):
+                        if not seldom_improves or simd.improves(least, near, a, b * LANES):
                             simd.insert_block(least, near, a, b)
                     if mutual:
                         least = simd.lowest_transposed(tile)
-                        if not seldom_improves or simd.improves(least, near, b):
+                        if not seldom_improves or simd.improves(least, near, b, a * LANES):
                             simd.insert_block(least, near, b, a)
                 else:
                     if asks[a]:
@@ -92,35 +94,60 @@ def all_pairs(
 
 
 @compiled
-def sweep(
+def nearby_pairs(
     columns: Array,
     mask: Array,
     rows: Array,
     n_rows: int,
     folds: Array,
     slots: Array,
-    along: Array,
+    boxes: Array,
+    first_slots: Array,
     space: Array,
-    best: Array,
+    keys: Array,
 ) -> None:
-    """Fill `best` for rows sorted by one feature, `along`: go outward until that feature alone is too far."""
-    panel = _gather(columns, mask, rows, n_rows, False, space)
+    """Fill `keys` (blocks, k, LANES) from rows in compact blocks, skipping those whose box is too far.
+
+    `boxes` is (2, features, blocks): each block's least and greatest values.
+    """
+    panel, n_blocks = _gather(columns, mask, rows, n_rows, False, space), len(keys)
+    best, gaps, queue = (
+        np.empty((n_blocks, keys.shape[1], LANES)),
+        np.empty(n_blocks),
+        np.empty(n_blocks, np.int64),
+    )
     best.fill(_UNSEEN)
-    for a in range(len(best)):
-        first, last = along[a * LANES], along[min((a + 1) * LANES, n_rows) - 1]
-        below, above, reach = a, a + 1, np.inf
-        while True:
-            gap_below = first - along[min((below + 1) * LANES, n_rows) - 1] if below >= 0 else np.inf
-            gap_above = along[above * LANES] - last if above < len(best) else np.inf
-            if max(min(gap_below, gap_above), 0.0) ** 2 >= reach:
-                break
-            if gap_below <= gap_above:
-                b, below = below, below - 1
-            else:
-                b, above = above, above + 1
-            tile = simd.distances(panel, folds, a, b)
-            if simd.improves(simd.lowest(tile), best, a):
-                simd.insert_rows(tile, best, a, slots, b)
-                reach = 0.0
-                for lane in range(min(LANES, n_rows - a * LANES)):
-                    reach = max(reach, 1.001 * best[a, -1, lane])  # a margin for rounding
+    keys.fill(_UNSEEN)
+    for a in range(n_blocks):
+        gaps.fill(0)
+        for feature in range(boxes.shape[1]):
+            low, high = boxes[0, feature], boxes[1, feature]
+            least, most = low[a], high[a]
+            for b in range(n_blocks):
+                above, below = low[b] - most, least - high[b]
+                gaps[b] += ((above + abs(above)) + (below + abs(below))) ** 2 / 4  # vectorised, unlike max
+        lanes, reach, queued = min(LANES, n_rows - a * LANES), _UNSEEN, 1
+        queue[0] = a
+        # The nearest boxes come first, so that the reach shrinks before the others are tried.
+        for share in (1.0, 0.1, 0.4, 1.0):
+            waiting, limit = 0, share * reach
+            for place in range(queued):
+                b = queue[place]
+                if gaps[b] > limit:
+                    queue[waiting] = b
+                    waiting += 1
+                elif gaps[b] <= reach:
+                    tile = simd.distances(panel, folds, True, a, b)
+                    if simd.improves(simd.lowest(tile), best, a, first_slots[b]):
+                        simd.insert_rows(tile, best, a, slots, b)
+                        reach = 0.0
+                        for lane in range(lanes):
+                            reach = max(reach, 1.001 * best[a, -1, lane])  # a margin for rounding
+            if limit == _UNSEEN:
+                for b in range(n_blocks):
+                    queue[waiting] = b
+                    waiting += gaps[b] <= reach and b != a
+            queued = waiting
+        for lane in range(lanes):
+            for level in range(keys.shape[1]):
+                keys[slots[a, lane] // LANES, level, slots[a, lane] % LANES] = best[a, level, lane]

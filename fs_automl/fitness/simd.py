@@ -79,11 +79,16 @@ class _Emitter:
         # Not a comparison and a select, which LLVM turns into masked stores that are slow on AMD.
         return self.call("minnum", a, b)
 
-    def distances(self, panel: Any, folds: Any, pair: Callable[..., tuple[Any, Any]]) -> list[Any]:
+    def distances(
+        self, panel: Any, folds: Any, mixed: Any, pair: Callable[..., tuple[Any, Any]]
+    ) -> list[Any]:
         """Sum squared differences in registers. `pair(row, array, *index)` gives a row's two operands."""
         kind = ir.VectorType(panel.data.type.pointee, LANES)
-        same_fold = [self.ir.icmp_signed("==", *pair(row, folds)) for row in range(LANES)]
-        sums = [self.variable(self.ir.select(same, kind(EXCLUDED), kind(TOUCHING))) for same in same_fold]
+        sums = [self.variable(kind(TOUCHING)) for _ in range(LANES)]
+        with self.ir.if_then(mixed):
+            for row, total in enumerate(sums):
+                same_fold = self.ir.icmp_signed("==", *pair(row, folds))
+                self.ir.store(self.ir.select(same_fold, kind(EXCLUDED), kind(TOUCHING)), total)
         with cgutils.for_range(self.ir, self.length(panel, 1)) as feature:
             for row, total in enumerate(sums):
                 gap = self.ir.fsub(*pair(row, panel, feature.index))
@@ -160,13 +165,13 @@ def _tile_of(panel: Any) -> Any:
 
 
 @_instruction(_tile_of)
-def distances(emit: _Emitter, panel: Any, folds: Any, queries: Any, training: Any) -> list[Any]:
-    """The tile between two blocks."""
+def distances(emit: _Emitter, panel: Any, folds: Any, mixed: Any, queries: Any, training: Any) -> list[Any]:
+    """The tile between two blocks. Unless they are `mixed`, no two of their rows share a fold."""
 
     def pair(row: int, array: Any, *index: Any) -> tuple[Any, Any]:
         return emit.load(array, queries, *index), emit.broadcast(array, training, *index, lane=row)
 
-    return emit.distances(panel, folds, pair)
+    return emit.distances(panel, folds, mixed, pair)
 
 
 @_instruction(lambda panel: types.none)
@@ -182,7 +187,7 @@ def open_blocks(
     def pair(lane: int, array: Any, *index: Any) -> tuple[Any, Any]:
         return emit.broadcast(array, queries, *index, lane=lane), emit.load(array, blocks[lane], *index)
 
-    tile = emit.transpose(emit.distances(panel, folds, pair))
+    tile = emit.transpose(emit.distances(panel, folds, cgutils.true_bit, pair))
     keys = [emit.key(distance, emit.ir.or_(slots, _SLOTS(row))) for row, distance in enumerate(tile)]
     emit.insert(keys, best, queries, level)
 
@@ -211,10 +216,10 @@ def lowest_transposed(emit: _Emitter, tile: list[Any]) -> Any:
 
 
 @_instruction(lambda distance: types.boolean)
-def improves(emit: _Emitter, distance: Any, best: Any, queries: Any) -> Any:
-    """Whether any lane's distance could enter its list."""
+def improves(emit: _Emitter, distance: Any, best: Any, queries: Any, slot: Any) -> Any:
+    """Whether any lane's distance could enter its list, if it belongs to no lower slot than this."""
     last = emit.load(best, queries, emit.ir.sub(emit.length(best, 1), _INDEX(1)))
-    closer = emit.ir.fcmp_ordered("<=", emit.key(distance, _SLOTS(0)), last)
+    closer = emit.ir.fcmp_ordered("<", emit.key(distance, emit.splat(slot)), last)
     return emit.ir.icmp_unsigned("!=", emit.ir.bitcast(closer, ir.IntType(LANES)), ir.IntType(LANES)(0))
 
 

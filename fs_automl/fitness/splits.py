@@ -95,9 +95,7 @@ class Splitter:
                 cv.random_state = seed
             cv = self._split(cv)
         if self.groups is not None and any(np.isin(self.groups[b], self.groups[a]).any() for a, b in cv):
-            raise ValueError(
-                "cv puts a group on both sides of a split: give a number or a group splitter."
-            )
+            raise ValueError("cv puts a group on both sides of a split: give a number or a group splitter.")
         return cv
 
     def held_out(self, n_splits: int, seed: int, *, repeated: bool = False) -> Pairs:

@@ -12,10 +12,11 @@ from sklearn import config_context
 from sklearn.utils.parallel import Parallel, delayed
 
 from fs_automl.fitness.learners import fit_learner, is_plain_knn
-from fs_automl.fitness.neighbours import Neighbours, Weighting
+from fs_automl.fitness.neighbours import Neighbours
 from fs_automl.fitness.rounds import rounds_of
 from fs_automl.fitness.splits import Pairs, Splits
 from fs_automl.fitness.target import Target
+from fs_automl.fitness.votes import Weighting
 
 Scores = Callable[[np.ndarray], np.ndarray]
 """Masks of the matrix's columns in, mean scores out. Higher is better."""

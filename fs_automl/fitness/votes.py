@@ -1,94 +1,147 @@
-"""What each query's neighbours predict. `keys` is (masks, blocks, k, LANES), and `queries` holds slots."""
+"""What each slot's neighbours predict. `keys` is (masks, blocks, k, LANES), and results are (masks, slots).
+
+`weights` is (masks or 1, k, slots). Every inner loop runs along the slots, so that it is vectorised.
+"""
+
+from typing import Literal
 
 import numpy as np
 
 from fs_automl.compiling import compiled
+from fs_automl.fitness.metrics import Output
+from fs_automl.fitness.rounds import in_blocks
 from fs_automl.fitness.simd import LANES, SLOT_MASK, TOUCHING
 
 Array = np.ndarray
+Weighting = Literal["uniform", "distance", "rank"]
+"""By "rank", the weight falls linearly from the nearest neighbour to the k-th."""
 
 
 @compiled
-def _weigh_by_distance(keys: Array, index: int, block: int, lane: int, weights: Array) -> None:
+def _look_up(keys: Array, targets: Array, seen: Array) -> None:
+    """Fill `seen` (k, slots) with the neighbours' targets."""
+    bits, last = keys.view(np.uint64), np.uint64(len(targets) - 1)
+    for level in range(keys.shape[1]):
+        for block in range(len(keys)):
+            for lane in range(LANES):
+                slot = min(bits[block, level, lane] & np.uint64(SLOT_MASK), last)  # an untested slot has none
+                seen[level, np.uint64(block * LANES + lane)] = targets[slot]
+
+
+@compiled
+def weigh_by_distance(keys: Array, weights: Array) -> None:
     """As in scikit-learn: by inverse distance, unless some neighbours coincide with the query."""
-    coincides = keys[index, block, 0, lane] < 2 * TOUCHING
-    for level in range(len(weights)):
-        squared = keys[index, block, level, lane]
-        weights[level] = (1.0 if squared < 2 * TOUCHING else 0.0) if coincides else 1 / np.sqrt(squared)
+    for index in range(len(keys)):
+        for block in range(keys.shape[1]):
+            for level in range(keys.shape[2]):
+                for lane in range(LANES):
+                    squared, coincides = (
+                        keys[index, block, level, lane],
+                        keys[index, block, 0, lane] < 2 * TOUCHING,
+                    )
+                    weight = 1.0 * (squared < 2 * TOUCHING) if coincides else 1 / np.sqrt(squared)
+                    weights[index, level, block * LANES + lane] = weight
 
 
 @compiled
-def vote(
-    keys: Array,
-    queries: Array,
-    labels: Array,
-    weights: Array,
-    by_distance: bool,
-    winners: Array,
-    shares: Array,
-) -> None:
-    """Fill `winners` (masks, queries), and `shares` (masks, queries, classes) unless it is empty."""
-    bits, tally, weights = keys.view(np.uint64), np.zeros(shares.shape[2]), weights.copy()
-    seen = np.empty(len(weights), np.uint32)
-    for index in range(len(keys)):
-        for query in range(len(queries)):
-            block, lane = queries[query] // np.uint32(LANES), queries[query] % np.uint32(LANES)
-            if by_distance:
-                _weigh_by_distance(keys, index, block, lane, weights)
-            total = 0.0
-            for level in range(len(weights)):
-                seen[level] = labels[bits[index, block, level, lane] & np.uint64(SLOT_MASK)]
-                tally[seen[level]] += weights[level]
-                total += weights[level]
-            winner, most = seen[0], 0.0
-            for level in range(len(weights)):
-                label, count = seen[level], tally[seen[level]]
-                wins = (count > most) | ((count == most) & (label < winner))
-                winner, most = (label if wins else winner), (count if wins else most)
-            winners[index, query] = winner
-            if len(shares):
-                for label in range(len(tally)):
-                    shares[index, query, label] = tally[label] / total
-            for level in range(len(weights)):
-                tally[seen[level]] = 0.0
+def _tally(seen: Array, weights: Array, label: Array, tally: Array) -> None:
+    """The weight of the neighbours that have each slot's `label`."""
+    tally.fill(0)
+    for level in range(len(seen)):
+        for slot in range(len(tally)):
+            tally[slot] += weights[level, slot] * (seen[level, slot] == label[slot])
 
 
 @compiled
-def brier(
-    keys: Array, queries: Array, labels: Array, weights: Array, by_distance: bool, errors: Array
-) -> None:
-    """Fill `errors` (masks, queries) with the squared error of the vote shares, summed over classes."""
-    bits, tally, weights = keys.view(np.uint64), np.zeros(np.int64(labels.max()) + 1), weights.copy()
-    seen = np.empty(len(weights), np.uint32)
+def vote(keys: Array, labels: Array, weights: Array, classes: Array, winners: Array) -> None:
+    """A tie goes to the lower class."""
+    seen, tally, most = np.empty(weights.shape[1:], np.int32), np.empty(len(labels)), np.empty(len(labels))
     for index in range(len(keys)):
-        for query in range(len(queries)):
-            block, lane = queries[query] // np.uint32(LANES), queries[query] % np.uint32(LANES)
-            if by_distance:
-                _weigh_by_distance(keys, index, block, lane, weights)
-            total = squares = 0.0
-            for level in range(len(weights)):
-                seen[level] = labels[bits[index, block, level, lane] & np.uint64(SLOT_MASK)]
-                squares += weights[level] * (2 * tally[seen[level]] + weights[level])
-                tally[seen[level]] += weights[level]
-                total += weights[level]
-            errors[index, query] = 1 + (squares / total - 2 * tally[labels[queries[query]]]) / total
-            for level in range(len(weights)):
-                tally[seen[level]] = 0.0
+        _look_up(keys[index], labels, seen)
+        candidates, winner = classes if len(classes) else seen, winners[index]
+        most.fill(0)
+        for place in range(len(candidates)):
+            label = candidates[place]
+            _tally(seen, weights[index % len(weights)], label, tally)
+            for slot in range(len(tally)):
+                wins = (tally[slot] > most[slot]) | (
+                    (tally[slot] == most[slot]) & (label[slot] < winner[slot])
+                )
+                winner[slot] += wins * (label[slot] - winner[slot])
+                most[slot] = np.maximum(most[slot], tally[slot])
 
 
 @compiled
-def average(
-    keys: Array, queries: Array, targets: Array, weights: Array, by_distance: bool, means: Array
-) -> None:
-    """Fill `means` (masks, queries) with the weighted mean of the neighbours' targets."""
-    bits, weights = keys.view(np.uint64), weights.copy()
+def brier(keys: Array, labels: Array, weights: Array, totals: Array, classes: Array, errors: Array) -> None:
+    """The squared error of the vote shares, summed over classes."""
+    seen, tally = np.empty(weights.shape[1:], np.int32), np.empty(len(labels))
     for index in range(len(keys)):
-        for query in range(len(queries)):
-            block, lane = queries[query] // np.uint32(LANES), queries[query] % np.uint32(LANES)
-            if by_distance:
-                _weigh_by_distance(keys, index, block, lane, weights)
-            total = weight = 0.0
-            for level in range(len(weights)):
-                total += weights[level] * targets[bits[index, block, level, lane] & np.uint64(SLOT_MASK)]
-                weight += weights[level]
-            means[index, query] = total / weight
+        _look_up(keys[index], labels, seen)
+        candidates, error = classes if len(classes) else seen, errors[index]
+        weight, total = weights[index % len(weights)], totals[index % len(weights)]
+        error.fill(0)
+        for place in range(len(candidates)):
+            _tally(seen, weight, candidates[place], tally)
+            # Weight times tally, summed over a class's neighbours, is its tally squared.
+            factor = tally if len(classes) else weight[place]
+            for slot in range(len(tally)):
+                error[slot] += factor[slot] * tally[slot]
+        _tally(seen, weight, labels, tally)
+        for slot in range(len(tally)):
+            error[slot] = 1 + (error[slot] / total[slot] - 2 * tally[slot]) / total[slot]
+
+
+@compiled
+def tallies(keys: Array, labels: Array, weights: Array, tally: Array) -> None:
+    """Add each neighbour's weight to `tally` (masks, slots, classes)."""
+    seen = np.empty(weights.shape[1:], np.int32)
+    for index in range(len(keys)):
+        _look_up(keys[index], labels, seen)
+        weight = weights[index % len(weights)]
+        for slot in range(len(labels)):
+            for level in range(len(seen)):
+                tally[index, slot, seen[level, slot]] += weight[level, slot]
+
+
+@compiled
+def sums(keys: Array, targets: Array, weights: Array, total: Array) -> None:
+    """Add each neighbour's weighted target to `total`."""
+    seen = np.empty(weights.shape[1:])
+    for index in range(len(keys)):
+        _look_up(keys[index], targets, seen)
+        weight = weights[index % len(weights)]
+        for level in range(len(seen)):
+            for slot in range(len(targets)):
+                total[index, slot] += weight[level, slot] * seen[level, slot]
+
+
+class Ballot:
+    """Turns one round's neighbours into predictions for its tested slots."""
+
+    def __init__(self, y: Array, n_classes: int, tested: Array, k: int, weighting: Weighting) -> None:
+        self._y = in_blocks(y.astype(np.int32 if n_classes else float), 0)[:-1].ravel()
+        self._n_classes, self._tested, self._by_distance = n_classes, tested, weighting == "distance"
+        by_level = np.arange(k, 0.0, -1) if weighting == "rank" else np.ones(k)
+        self._weights = np.tile(by_level[:, None], (1, 1, len(self._y)))
+        self._totals = self._weights.sum(axis=1)
+        # Votes are counted for each class or, where classes are many, for each neighbour's own.
+        self._classes = np.tile(
+            np.arange(n_classes * (n_classes <= k), dtype=np.int32)[:, None], len(self._y)
+        )
+
+    def predict(self, keys: Array, output: Output) -> Array:
+        y, weights, totals, shape = self._y, self._weights, self._totals, (len(keys), len(self._y))
+        if self._by_distance:
+            weigh_by_distance(keys, weights := np.empty((len(keys), *weights.shape[1:])))
+            totals = weights.sum(axis=1)
+        if output == "label":
+            vote(keys, y, weights, self._classes, result := np.zeros(shape, np.int32))
+        elif output == "brier":
+            brier(keys, y, weights, totals, self._classes, result := np.empty(shape))
+        elif output == "shares":
+            tallies(keys, y, weights, result := np.zeros((*shape, self._n_classes)))
+            result /= totals[..., None]
+        else:  # with two classes, the share of the second is the mean of the labels
+            sums(keys, y.astype(float), weights, result := np.zeros(shape))
+            result /= totals
+        return result.take(self._tested, axis=1)

@@ -1,0 +1,1 @@
+"""Our speed as ratios to the peers', measured side by side in one run on one thread."""
