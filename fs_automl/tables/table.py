@@ -104,7 +104,7 @@ def _as_array(X: Any) -> np.ndarray:
         check_size(X.shape[0], X.shape[-1])
         X = X.toarray()
     elif np.ma.isMaskedArray(X):
-        X = X.astype(object if X.dtype.kind in "OSUc" else float).filled(np.nan)
+        X = np.ma.filled(X.astype(object if X.dtype.kind in "OSUc" else float), np.nan)
     X = np.array(X, object) if isinstance(X, (list, tuple)) else np.asarray(X)
     if X.ndim != 2:
         raise ValueError(
