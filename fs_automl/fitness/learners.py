@@ -1,5 +1,6 @@
 """The model whose score a subset gets: by name, or any scikit-learn estimator."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -64,7 +65,8 @@ def weight_keyword(learner: Any) -> str | None:
 
 def fit_learner(learner: Any, X: np.ndarray, target: Target) -> Any:
     keyword = None if target.weights is None else weight_keyword(learner)
-    return clone(learner).fit(X, target.labels, **({keyword: target.weights} if keyword else {}))
+    fresh = copy.deepcopy(learner)  # it is unfitted already, and `clone` would cost a tenth of a small fit
+    return fresh.fit(X, target.labels, **({keyword: target.weights} if keyword else {}))
 
 
 def _named(name: str, target: Target) -> Any:

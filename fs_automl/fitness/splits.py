@@ -99,7 +99,7 @@ class Splitter:
         return cv
 
     def held_out(self, n_splits: int, seed: int, *, repeated: bool = False) -> Pairs:
-        """Splits of the same kind as `cv`, to score what was chosen with it. Given pairs are used as they are."""
+        """Splits of the same kind as `cv`, to score what was chosen with it. Given pairs stay as given."""
         cv = self.cv
         if isinstance(cv, sk.TimeSeriesSplit):
             forward = sk.TimeSeriesSplit(max(n_splits, 2), max_train_size=cv.max_train_size, gap=cv.gap)
