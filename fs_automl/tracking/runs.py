@@ -95,12 +95,13 @@ class Run:
             query = f"tags.mlflow.parentRunId = '{self.id}'"
             return list(self._client.search_runs([self.experiment_id], query, max_results=50_000))
 
-    def delete_children(self) -> None:
-        """Clear what an attempt that was cut off has left."""
+    def delete_children(self, kind: str) -> None:
+        """Clear what an attempt that was cut off has left. The user's own children stay."""
         with store.reaching():
             for child in self.children():
-                self._client.set_terminated(child.info.run_id, "KILLED")
-                self._client.delete_run(child.info.run_id)
+                if child.data.tags.get(KIND_TAG) == kind:
+                    self._client.set_terminated(child.info.run_id, "KILLED")
+                    self._client.delete_run(child.info.run_id)
 
     def log_data(self, name: str, digest: str, rows: int, columns: int) -> None:
         """Name the data in the UI's Dataset column. Nothing of its content is stored."""

@@ -62,7 +62,7 @@ def load_selection(run_id: str) -> Selection:
     from fs_automl.tracking import store
 
     with store.reaching():
-        client = mlflow.MlflowClient()
+        client = store.new_client()
         if not store.has_run(client, run_id):
             raise ValueError(
                 f"The tracking store has no run {run_id!r}. Is MLFLOW_TRACKING_URI set as it was?"

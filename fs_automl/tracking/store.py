@@ -13,13 +13,15 @@ from urllib.parse import urlsplit
 import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
+from mlflow.store.db.utils import create_sqlalchemy_engine
 from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from fs_automl.redaction import without_passwords
 
 _LOCAL_UI = "http://127.0.0.1:5000"
-_DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
+_DATABASE_SERVERS = ("postgresql", "mysql", "mssql")
+_DATABASES = ("sqlite", *_DATABASE_SERVERS)
 _SETTINGS = {
     # MLflow's defaults wait four minutes for a server that is down.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
@@ -37,7 +39,7 @@ def reaching(**settings: str) -> Iterator[None]:
     os.environ.update(unset)
     try:
         yield
-    except (MlflowException, SQLAlchemyError, OSError) as error:
+    except (MlflowException, SQLAlchemyError, OSError, ModuleNotFoundError) as error:
         if type(error) is ConnectionError:
             raise
         cause = " ".join(str(error).split())
@@ -53,7 +55,16 @@ def connecting() -> Iterator[mlflow.MlflowClient]:
     """Wraps the first calls to the store, which may create its tables or an experiment."""
     quickly = reaching(MLFLOW_HTTP_REQUEST_MAX_RETRIES="1", MLFLOW_HTTP_REQUEST_TIMEOUT="15")
     with quickly, _without_garbage_collection(), _one_process_at_a_time(mlflow.get_tracking_uri()):
-        yield mlflow.MlflowClient()
+        yield new_client()
+
+
+def new_client() -> mlflow.MlflowClient:
+    if (uri := mlflow.get_tracking_uri()).startswith(_DATABASE_SERVERS):
+        # MLflow itself would retry a database that is down, or a wrong password, for 100 seconds.
+        engine = create_sqlalchemy_engine(uri)
+        engine.connect().close()
+        engine.dispose()
+    return mlflow.MlflowClient()
 
 
 def has_run(client: mlflow.MlflowClient, run_id: str) -> bool:

@@ -233,9 +233,10 @@ def test_ctrl_c_keeps_the_finished_trials_and_leaves_no_run_running():
     def interrupt():
         raise KeyboardInterrupt
 
-    options = SMALL | {"n_trials": 12, "outer_folds": 0, "max_evaluations": 90, "log_model": False}
+    options = SMALL | {"n_trials": 12, "outer_folds": 0, "max_evaluations": 90, "register_as": "x"}
     result = tune(*table(), "abba", **options, callbacks=[after_searches(20, interrupt)])
     assert result.interrupted
+    assert not mlflow.search_registered_models()
     assert 0 < len(children(result.run_id)) == len(result.trials) < 12
     assert mlflow.get_run(result.run_id).info.status == "KILLED"
     assert "RUNNING" not in {run.info.status for run in runs()}

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import traceback
 
 import mlflow
 import numpy as np
@@ -82,12 +83,10 @@ def test_any_text_makes_a_key():
 )
 def test_an_unreachable_store_is_named_without_its_password(monkeypatch, capfd, address):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", address.format("hunter2", free_port()))
-    monkeypatch.setattr("mlflow.store.db.utils.MAX_RETRY_COUNT", 1, raising=False)
+    monkeypatch.setattr("time.sleep", lambda seconds: pytest.fail("it waited to try again"))
     with pytest.raises(ConnectionError, match=r"ann:\*\*\*@127.0.0.1") as caught, open_run("tune", "mine"):
         pass
-    assert "hunter2" not in str(caught.getrepr(style="native")).replace('format("hunter2"', "") + "".join(
-        capfd.readouterr()
-    )
+    assert "hunter2" not in "".join([*traceback.format_exception(caught.value), *capfd.readouterr()])
 
 
 def test_four_processes_start_on_a_new_store_together(tmp_path):

@@ -63,7 +63,7 @@ def log_result(result: Result | str | Path) -> Result:
     name, experiment = result.destination.run_name, result.destination.experiment
     result.notes = [note for note in result.notes if not note.startswith(_NOT_LOGGED)]
     with open_run("tune", name, experiment=experiment, run_id=result.unfinished_run_id) as run:
-        run.delete_children()
+        run.delete_children("trial")
         run.log(result.settings)
         _log(run, result)
     result.saved_to = result.unfinished_run_id = None

@@ -2,7 +2,7 @@
 
 import os
 import pickle
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -64,6 +64,9 @@ class Result(TuneResult):
     @classmethod
     def of(cls, found: TuneResult, source: Source, destination: Destination) -> Self:
         values = {field.name: getattr(found, field.name) for field in fields(found)}
+        if found.interrupted and destination.register_as:  # it would become the latest version
+            destination = replace(destination, register_as=None)
+            values["notes"] = [*found.notes, "The model is not registered, because the run was interrupted."]
         result = cls(**values, source=source, destination=destination)
         result.model.support_ = result.selection.get_support()  # so that it takes the user's whole array
         return result
