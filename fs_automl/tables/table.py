@@ -94,8 +94,6 @@ def _has_names(X: Any) -> bool:
         return False
     if isinstance(X, list):
         return bool(X) and isinstance(X[0], dict)
-    if sparse.issparse(X):  # one format is a dict
-        return False
     return isinstance(X, dict) or hasattr(X, "columns") or bool(getattr(getattr(X, "dtype", 0), "names", 0))
 
 
