@@ -46,10 +46,11 @@ def test_a_team_server_shows_the_run_the_report_and_a_comparison(mlflow_server, 
         f"{mlflow_server}/#/compare-runs?{urlencode({key: json.dumps(ids) for key, ids in query.items()})}"
     )
     page.get_by_text("Comparing 2 Runs").wait_for()
-    page.get_by_text("Metrics", exact=True).last.scroll_into_view_if_needed()
-    scores = [f"{result.all_features_score:.3f}" for result in (first, second)]
-    row = page.locator("tr", has_text="all_features_score").first
-    assert row.inner_text().split() == ["all_features_score", *scores]
+    page.set_viewport_size({"width": 1400, "height": 2600})  # the UI draws only the rows in view
+    page.get_by_role("link", name="all_features_score").wait_for()
+    shown = " ".join(page.locator("body").inner_text().split())
+    assert "best.algo lrgoa abba" in shown
+    assert f"{first.all_features_score:.3f} {second.all_features_score:.3f}" in shown
 
 
 def test_the_printed_link_shows_a_run_of_the_default_store_in_plain_mlflow_ui(
