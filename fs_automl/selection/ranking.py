@@ -1,7 +1,7 @@
 """Each column's merit, found without a search. Higher is better."""
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import chdtrc, ndtri
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from fs_automl.fitness.guide import weighs_classes_alike
@@ -9,7 +9,7 @@ from fs_automl.selection.dataset import Dataset
 
 _BINS = 10
 _TREE_WORK = 6e6  # rows x columns tried at a split x trees
-_MOST_PAIRED = 2000
+_MOST_PAIRED = _AT_ONCE = 2000
 
 
 def merit(data: Dataset, ranker: str) -> np.ndarray:
@@ -38,7 +38,22 @@ def _standardised(values: np.ndarray) -> np.ndarray:
 
 def _correlation(data: Dataset) -> np.ndarray:
     """Squared correlation with the target, which for two classes orders columns as the F-test does."""
+    columns = np.arange(data.table.shape[1])
+    if len(columns) > _AT_ONCE:  # without an encoded copy of the whole table
+        parts = range(0, len(columns), _AT_ONCE)
+        return np.concatenate(
+            [_correlation(data.select(columns // _AT_ONCE * _AT_ONCE == at)) for at in parts]
+        )
     return _per_column(data, ((_contrasts(data).T @ _standardised(data.matrix)) ** 2).sum(axis=0))
+
+
+def discoveries(data: Dataset, false_share: float) -> int:
+    """How many columns track the target beyond chance, by Benjamini and Hochberg's rule."""
+    contrasts = _contrasts(data).shape[1]
+    freedom = max(contrasts - 1, 1)
+    p_values = np.sort(chdtrc(freedom, merit(data, "correlation") / len(data) * freedom / contrasts))
+    counts = np.arange(1, len(p_values) + 1)
+    return int(counts[p_values <= false_share * counts / len(counts)].max(initial=0))
 
 
 def _binned(values: np.ndarray, bins: int) -> np.ndarray:

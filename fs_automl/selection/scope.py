@@ -6,7 +6,7 @@ from fs_automl.fitness.guide import weighs_classes_alike
 from fs_automl.fitness.splits import Indices
 from fs_automl.fitness.target import Target
 from fs_automl.selection.dataset import Dataset
-from fs_automl.selection.ranking import merit
+from fs_automl.selection.ranking import discoveries, merit
 
 MAX_ROWS, MAX_COLUMNS = 20_000, 10_000
 PROTECTED_ROWS, PROTECTED_COLUMNS = 5_000, 2_000
@@ -51,13 +51,27 @@ def sample_rows(data: Dataset, limit: int) -> tuple[Indices, Dataset]:
     return data.remember(("sample", limit), sample)
 
 
-def screen_columns(data: Dataset, limit: int) -> Indices | None:
-    """The columns that track the target best alone, or None where all fit."""
-    return (
-        None
-        if data.table.shape[1] <= limit
-        else np.argsort(-merit(data, "correlation"), kind="stable")[:limit]
-    )
+def screen_columns(data: Dataset, limit: int | None, fewest: int, protected: bool) -> Indices | None:
+    """The columns to search among, or None for all. Past the limit, those that do best alone."""
+    width = data.table.shape[1]
+    most = max(fewest, limit or (PROTECTED_COLUMNS if protected else MAX_COLUMNS))
+    columns = _best(merit(data, "correlation"), most) if width > most else None
+    if limit or not protected or width <= max(2 * len(data), 200):
+        return columns
+
+    # Among this many columns, enough fit these rows by chance to make any large subset look perfect.
+    def credible() -> Indices:
+        considered = np.arange(width) if columns is None else np.sort(columns)
+        count = max(fewest, discoveries(data, 0.5), len(data) // 10, 10)
+        if count >= len(considered):
+            return considered
+        return considered[_best(merit(data.select(np.isin(np.arange(width), considered)), "trees"), count)]
+
+    return data.remember(("credible", fewest), credible)
+
+
+def _best(merits: np.ndarray, count: int) -> Indices:
+    return np.argsort(-merits, kind="stable")[:count]
 
 
 def notes(data: Dataset, seen: Dataset) -> list[str]:

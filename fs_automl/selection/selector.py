@@ -177,8 +177,8 @@ class FeatureSelector(SelectorBase):
 
     def _arena(self, data: Dataset, algorithm: Algorithm) -> Arena:
         rows, sample = scope.sample_rows(data, self.max_rows or scope.row_limit(data, algorithm.protected))
-        width = self.max_columns or (scope.PROTECTED_COLUMNS if algorithm.protected else scope.MAX_COLUMNS)
-        constraints = self._constraints(data, scope.screen_columns(sample, max(width, self.min_features)))
+        candidates = scope.screen_columns(sample, self.max_columns, self.min_features, algorithm.protected)
+        constraints = self._constraints(data, candidates)
         learner = self._learner(data, self.seed_)
         return Arena(sample, rows, constraints, learner, self.n_neighbors, self.seed_, self.n_jobs)
 

@@ -58,6 +58,7 @@ def test_a_wide_table_is_screened():
     X[:, 7000:7005] += y[:, None]
     selector = FeatureSelector(iterations=20, keep=[3], random_state=0).fit(X, y)
     assert set(selector.get_support(indices=True)) >= {3, *range(7000, 7005)}
+    assert selector.support_.sum() <= 21
     assert "of the 12,000 columns" in selector.notes_[0]
 
 
