@@ -94,11 +94,12 @@ def _convergence(axes: Axes, comparison: Comparison, problem: str) -> None:
     bands = comparison.convergence[comparison.convergence["problem"] == problem]
     floor = _log_floor(comparison, bands[["low", "high"]].to_numpy())
     style(axes, problem, "evaluations", _fitness_label(floor, bands["low"].min()))
+    opacity = min(0.15, 0.45 / len(comparison.algorithms))  # or many bands add up to grey
     looks = cycle(product(("-", "-.", ":"), PALETTE))
     for name, band in bands.groupby("algorithm", sort=False):
         dashes, colour = ("--", GREY) if name == RANDOM else next(looks)
         low, median, high = band[["low", "median", "high"]].clip(floor).to_numpy().T
-        axes.fill_between(band["evaluations"], low, high, color=colour, alpha=0.12, linewidth=0)
+        axes.fill_between(band["evaluations"], low, high, color=colour, alpha=opacity, linewidth=0)
         axes.plot(band["evaluations"], median, dashes, color=colour, linewidth=1.5, gid=literal(name))
     axes.xaxis.set_major_locator(MaxNLocator(4))
     if floor:
