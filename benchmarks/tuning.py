@@ -89,7 +89,7 @@ def scale(algorithms):
 def coordinator(algorithms):
     """The coordinator's CPU time for each further trial, beside the time that the trial takes a worker."""
     algo = (algorithms or ["lrgoa"])[0]
-    whole = measured("breast cancer", algo=algo, n_jobs=1)["seconds"] / (6 * 20)
+    whole = measured("breast cancer", algo=algo, n_jobs=1)["coordinator_seconds"] / (6 * 20)
     with tempfile.TemporaryDirectory() as folder:
         for place in ("processes", "processes, journal", "dask"):
             options = {"algo": algo, "max_evaluations": 30, "n_jobs": 2, "dask": place == "dask"}
@@ -97,9 +97,9 @@ def coordinator(algorithms):
                 measured(
                     "breast cancer", **options, n_trials=n, storage=f"{folder}/{n}" if "," in place else None
                 )
-                for n in (5, 40)
+                for n in (5, 25)
             )
-            cost = (long["coordinator_seconds"] - short["coordinator_seconds"]) / (6 * 35)
+            cost = (long["coordinator_seconds"] - short["coordinator_seconds"]) / (6 * 20)
             yield {
                 "workers": place,
                 "ms a trial": 1000 * cost,

@@ -110,6 +110,7 @@ TUNING = [
         ("validation_splits", int, "N", "Held-out splits that score each trial. [3]"),
         ("size_penalty", float, "X", "Added to a trial's loss for selecting every column. [0.01]"),
         ("proxy", bool, "BOOL", "With another estimator, whether trials search on the compiled KNN."),
+        ("max_trial_rows", int, "N", "Trials search on a sample of this many rows."),
         ("study_name", str, "NAME", "The study's name in the storage."),
         ("register_as", str, "NAME", "Register the model under this name."),
     ),

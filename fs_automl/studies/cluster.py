@@ -1,13 +1,13 @@
 """The connection to a Dask cluster."""
 
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import joblib
 
 from fs_automl.redaction import without_passwords
-from fs_automl.studies import workers
 
 try:
     from distributed import Client, KilledWorker, WorkerPlugin
@@ -16,6 +16,8 @@ except ImportError as error:
 
 CRASHES = (KilledWorker,)
 _CONNECT_SECONDS = 10
+_HELD: dict[str, Any] = {}
+"""In a worker: the shared object of each job."""
 
 
 class _Sharing(WorkerPlugin):
@@ -25,10 +27,10 @@ class _Sharing(WorkerPlugin):
         self._key, self._shared = key, shared
 
     def setup(self, worker: Any) -> None:
-        workers.SHARED[self._key] = self._shared
+        _HELD[self._key] = self._shared
 
     def teardown(self, worker: Any) -> None:
-        workers.SHARED.pop(self._key, None)
+        _HELD.pop(self._key, None)
 
 
 @contextmanager
@@ -41,10 +43,16 @@ def connect(address: str, key: str, shared: Any) -> Iterator[Client]:
     try:
         client.register_plugin(_Sharing(key, shared), name=key)
         yield client
+    except CancelledError:
+        raise ConnectionError(without_passwords(f"The Dask scheduler at {address} was lost.")) from None
     finally:
         with suppress(OSError, ValueError):  # the cluster may be gone
             client.unregister_worker_plugin(key)
         client.close()
+
+
+def load(key: str) -> Any:
+    return _HELD[key]
 
 
 @contextmanager

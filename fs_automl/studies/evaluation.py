@@ -14,7 +14,7 @@ from fs_automl.studies.result import Fold, TuneResult
 from fs_automl.studies.tuning import tasks
 from fs_automl.studies.tuning.coordinator import Coordinator
 from fs_automl.studies.tuning.selector import TunedFeatureSelector
-from fs_automl.studies.workers import Failure, Plan
+from fs_automl.studies.workers import Failure, Plan, Task
 
 
 class TuneJob:
@@ -81,7 +81,7 @@ class TuneJob:
             trials=coordinator.trials(),
             importances=study.importances(),
             folds=[self._folds[part] for part in sorted(self._folds)],
-            notes=[*self._notes, *selector.notes_, *coordinator.notes(), *self._fold_notes()],
+            notes=[*self._notes, *coordinator.notes(selector), *self._fold_notes()],
             seconds=time.time() - self._started,
             interrupted=coordinator.interrupted,
         )
@@ -90,7 +90,7 @@ class TuneJob:
         coordinator, study = self._coordinator, self._coordinator.studies[part]
         yield from coordinator.tuning(part)
         best, limits = study.best_params, (part, coordinator.seconds(), coordinator.moment())
-        jobs = {
+        jobs: dict[str, Task] = {
             "tuned": partial(tasks.score_search, best, False, *limits),
             "random": partial(tasks.score_search, best, True, *limits),
             "defaults": partial(tasks.score_search, study.space.starts[0], False, *limits),

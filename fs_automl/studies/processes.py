@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 import cloudpickle
 import joblib
 import numpy as np
-from joblib.externals.loky import BrokenProcessPool
+from joblib.externals.loky import BrokenProcessPool, process_executor
 
 CRASHES: tuple[type[Exception], ...] = (BrokenProcessPool,)
 _MAPPED_BYTES = 2**20
@@ -36,6 +37,7 @@ def sharing(shared: Any) -> Iterator[str]:
         yield str(path)
 
 
+@lru_cache(1)
 def load(path: str) -> Any:
     pickled, large = joblib.load(path, mmap_mode="c")
     return pickle.loads(pickled, buffers=large)
@@ -60,6 +62,8 @@ def _has_another_copy(entry: str) -> bool:
 
 def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the coordinator, which ends the workers
+    # loky takes growth by 300 MB for a leak, and would replace a worker that had only loaded a large table.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     import_module("fs_automl.selection.selector")
 
 

@@ -22,9 +22,6 @@ Task = Callable[[Any], Any]
 Plan = Generator[Sequence[Task], Iterator[Any], None]
 """`results = yield tasks`, for work whose next tasks depend on the last ones' results. It reads them all."""
 
-SHARED: dict[str, Any] = {}
-"""In a worker: the shared objects that it has received, by key."""
-
 
 class Failure(ValueError):
     """Stands in for the result of a task that raised an error, or that keeps killing its worker."""
@@ -44,7 +41,8 @@ class Workers:
         self.count = joblib.effective_n_jobs(n_jobs)
         self.local = not scheduler
         self._scheduler, self._shared = scheduler, shared
-        self._key: str | None = None
+        self._fetch: Callable[[], Any] | None = None
+        """How a worker gets the shared object. None while tasks run in this process."""
         self._backend = partial(processes.backend, self.count)
         self._crashes: tuple[type[Exception], ...] = processes.CRASHES
         self._calls: WeakSet[Any] = WeakSet()
@@ -54,21 +52,24 @@ class Workers:
             if self._scheduler:
                 from fs_automl.studies import cluster
 
-                self._key, self._crashes = uuid.uuid4().hex, cluster.CRASHES
-                client = stack.enter_context(cluster.connect(self._scheduler, self._key, self._shared))
+                key, self._crashes = uuid.uuid4().hex, cluster.CRASHES
+                client = stack.enter_context(cluster.connect(self._scheduler, key, self._shared))
                 self.count = max(1, sum(client.nthreads().values()))
-                self._backend = partial(cluster.backend, client)
+                self._backend, self._fetch = partial(cluster.backend, client), partial(cluster.load, key)
             elif self.count > 1:
-                self._key = stack.enter_context(processes.sharing(self._shared))
+                self._fetch = partial(processes.load, stack.enter_context(processes.sharing(self._shared)))
             stack.callback(self.cancel)
             self._starting = self._submit({0: id})
             self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, kind: Any, *_: Any) -> None:
-        with self._stack, suppress(*self._crashes):
-            if kind is None:
-                list(self._starting)  # left unread, it would end the reusable processes
+    def __exit__(self, *error: Any) -> None:
+        try:
+            with suppress(*self._crashes):
+                if error[0] is None:
+                    list(self._starting)  # left unread, it would end the reusable processes
+        finally:
+            self._stack.__exit__(*error)
 
     def map(self, tasks: Iterable[Task], *, ordered: bool = True) -> Iterator[Any]:
         """Start the tasks now, and give their results as they finish. A task's error is a `Failure`."""
@@ -88,12 +89,12 @@ class Workers:
 
     def _submit(self, tasks: dict[int, Task], ordered: bool = True) -> Iterator[tuple[int, Any]]:
         numbered = list(tasks.items())
-        if self._key is None or not tasks:
+        if self._fetch is None or not tasks:
             return ((number, _attempt(task, self._shared)) for number, task in numbered)
         with self._backend(), suppress(*self._crashes):
             stream = "generator" if ordered else "generator_unordered"
             parallel = joblib.Parallel(return_as=stream, pre_dispatch="all", batch_size=1, max_nbytes=None)
-            call = parallel(joblib.delayed(_work)(number, task, self._key) for number, task in numbered)
+            call = parallel(joblib.delayed(_work)(number, task, self._fetch) for number, task in numbered)
             self._calls.add(call)
             return call
         return iter(())
@@ -125,11 +126,8 @@ class Workers:
                 call.close()
 
 
-def _work(number: int, task: Task, key: str) -> tuple[int, Any]:
-    if key not in SHARED:  # a local process meets a new job; a cluster's workers have it already
-        SHARED.clear()
-        SHARED[key] = processes.load(key)
-    return number, _attempt(task, SHARED[key])
+def _work(number: int, task: Task, fetch: Callable[[], Any]) -> tuple[int, Any]:
+    return number, _attempt(task, fetch())
 
 
 def _attempt(task: Task, shared: Any) -> Any:

@@ -56,6 +56,3 @@ class Counter:
         self.searches += state.n_iterations == 1
         if self.searches == self._at and state.n_iterations == 1:
             raise self._error
-
-    def __repr__(self):
-        return "Counter()"

@@ -1,5 +1,6 @@
 import os
 import signal
+import time
 from functools import partial
 
 import numpy as np
@@ -58,6 +59,19 @@ def test_shared_data_reaches_each_worker_once(place, tmp_path):
     for process in {process for process, _ in results} - {os.getpid()}:
         assert log.read_text().split().count(str(process)) == 1
     assert (results[0][0] == os.getpid()) == (place == {"n_jobs": 1})
+
+
+def test_a_worker_that_holds_a_large_table_is_not_replaced():
+    def hold(shared):
+        shared.setdefault("table", np.ones(45_000_000))
+        time.sleep(1.1)  # loky looks at most once a second
+        return os.getpid()
+
+    with Workers(2, shared={}) as workers:
+        list(workers.map([lambda _: time.sleep(0.1)] * 4))
+        holders = set(workers.map([hold] * 2))
+        assert holders <= set(workers.map([lambda _: time.sleep(0.2) or os.getpid()] * 6))
+        list(workers.map([lambda shared: time.sleep(0.1) or shared.clear()] * 4))
 
 
 def test_a_task_that_always_kills_its_worker_fails_alone(tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ import numpy as np
 from fs_automl.checks import check_number, seed_of
 from fs_automl.fitness.splits import Indices
 from fs_automl.selection.dataset import Dataset
+from fs_automl.selection.selector import FeatureSelector
 from fs_automl.studies.identity import data_digests, describe
 from fs_automl.studies.result import Trial
 from fs_automl.studies.tuning import tasks
@@ -23,7 +24,7 @@ from fs_automl.studies.tuning.study import Record, Study
 from fs_automl.studies.workers import Failure, Plan, Task, Workers
 
 _NO_EFFECT = ("storage", "study_name", "scheduler", "n_jobs")
-_MAY_CHANGE = ("n_trials", "time_limit")
+_MAY_CHANGE = ("n_trials", "time_limit", "callbacks")
 _TUNING_SHARE, _LAST_START = 0.3, 0.85
 """Of a time limit: when trials end, and when the last task may start."""
 _SEARCHING_SHARE = 0.5
@@ -114,8 +115,8 @@ class Coordinator:
             for one in self.studies[0].records
         ]
 
-    def notes(self) -> list[str]:
-        recipe, final, notes = self.recipe, self.studies[0], []
+    def notes(self, selector: FeatureSelector) -> list[str]:
+        recipe, final, notes = self.recipe, self.studies[0], list(selector.notes_)
         records = [record for study in self.studies for record in study.records]
         if self.interrupted:
             notes.append(
@@ -127,6 +128,9 @@ class Coordinator:
                 f"The time limit ended the tuning after {len(final.records)} of {final.n_trials} trials"
                 + (f" ({len(records)} of {planned} with the outer folds')." if self.studies[1:] else ".")
             )
+        if selector.stopped_by_ == "time_limit":
+            done, budget = selector.n_evaluations_, recipe.effort.evaluations
+            notes.append(f"The final search was cut short, after {done:,} of {budget:,} evaluations.")
         if failed := [record for record in records if record.state == "failed"]:
             notes.append(f"{len(failed)} of {len(records)} trials failed. The first error: {failed[0].error}")
         if self._storage and self._storage.error:
@@ -144,7 +148,7 @@ class Coordinator:
         train, test = self.work.parts[0].validation[0]
         if len(train) > (rows := recipe.effort.trial_rows):
             scored = f", and were scored on {len(test):,} other rows" if recipe.validates else ""
-            notes.append(f"To save time, the trials searched samples of {rows:,} rows{scored}.")
+            notes.append(f"The trials searched samples of {rows:,} rows (max_trial_rows){scored}.")
         return notes
 
     def _final_plan(self, finish: Callable[..., Any]) -> Plan:

@@ -31,13 +31,15 @@ class Effort:
     def of(cls, options: dict[str, Any], n_features: int, refits: bool, costly: bool) -> Self:
         """`refits` says that every subset is scored by fitting the user's model."""
         check_integer("iterations", options["iterations"], 1, optional=True)
+        check_integer("max_trial_rows", options["max_trial_rows"], 10, optional=True)
         given, iterations = options["max_evaluations"], options["iterations"]
         lowered = refits and not (given or iterations)
         evaluations, population = (2_000, 30) if not lowered else (80, 8) if costly else (500, 15)
         population = options["population"] or population
         evaluations = given or (population * iterations if iterations else evaluations)
         rows = options["max_rows"] or (_REFIT_ROWS if refits else _rows(_SEARCH_WORK, n_features))
-        return cls(evaluations, population, lowered, rows, min(rows, _rows(_TRIAL_WORK, n_features)))
+        trial_rows = options["max_trial_rows"] or min(rows, _rows(_TRIAL_WORK, n_features))
+        return cls(evaluations, population, lowered, rows, trial_rows)
 
 
 def _rows(work: float, n_features: int) -> int:

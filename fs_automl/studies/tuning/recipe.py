@@ -77,7 +77,7 @@ class Recipe:
 
     def space(self, n_rows: int) -> Space:
         ranges, defaults = self._model_space(n_rows)
-        owners = {}
+        owners: dict[str, str] = {}
         for algo, algorithm in self.algorithms.items():
             defaults |= {self._key(algo, name): value for name, value in algorithm.parameters().items()}
             owners |= {self._key(algo, name): algo for name in algorithm.parameters()}

@@ -50,6 +50,9 @@ class TunedFeatureSelector(SelectorBase):
     population, iterations, max_evaluations : int, optional
         Every search gets `max_evaluations`, or else `population * iterations`. The default is 2,000 with a
         population of 30, and less where each evaluation refits a model.
+    max_rows, max_trial_rows : int, optional
+        The final search and the trials use samples of this many rows. The defaults depend on the table's
+        width: with 50 columns, they are 2,500 and 500.
     proxy : bool, optional
         With a model or score that is not compiled, trials search with the compiled KNN, and the model only
         judges their results. False makes them search as the final search does.
@@ -113,6 +116,7 @@ class TunedFeatureSelector(SelectorBase):
         guide: bool | None = None,
         consensus: bool | None = None,
         max_rows: int | None = None,
+        max_trial_rows: int | None = None,
         max_columns: int | None = None,
         storage: str | PathLike[str] | None = None,
         study_name: str = "fs-automl",
@@ -120,7 +124,7 @@ class TunedFeatureSelector(SelectorBase):
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def dataset(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Dataset:
         options = self.get_params(deep=False)
@@ -133,11 +137,11 @@ class TunedFeatureSelector(SelectorBase):
             coordinator.run(run_final)
         study, self.selector_ = coordinator.studies[0], coordinator.final
         self._select(data, self.selector_.support_)
-        vars(self).update({name: getattr(self.selector_, name) for name in _OF_FINAL_SEARCH})
+        self.__dict__.update({name: getattr(self.selector_, name) for name in _OF_FINAL_SEARCH})
         self.best_params_, self.best_trial_ = study.best_params, study.best_trial
         self.algo_ = coordinator.recipe.algo(self.best_params_)
         self.study_, self.trials_, self.importances_ = study.optuna, coordinator.trials(), study.importances()
-        self.notes_ = [*self.selector_.notes_, *coordinator.notes()]
+        self.notes_ = coordinator.notes(self.selector_)
         if coordinator.interrupted:
             raise KeyboardInterrupt
         return self

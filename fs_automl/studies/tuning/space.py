@@ -57,20 +57,28 @@ class Space:
 
 
 def read_range(name: str, given: Any, usual: Any = None, default: Any = None) -> Range | list[Any]:
-    """A user's `Range`, list of choices, single value, or (low, high), which keeps the usual range's kind."""
-    if isinstance(given, tuple):
-        if len(given) != 2 or not all(_is_number(end) for end in given):
-            raise ValueError(f"space[{name!r}] is {given!r}: give (low, high), or a list of choices.")
+    """A `Range`, choices, a value, an Optuna distribution, or (low, high) of the usual range's kind."""
+    if isinstance(given, CategoricalDistribution):
+        given = list(given.choices)
+    elif isinstance(given, IntDistribution):
+        given = Range(given.low, given.high, given.log, given.step)
+    elif isinstance(given, FloatDistribution) and given.step is None:
+        given = Range(given.low, given.high, given.log)
+    elif isinstance(given, (tuple, BaseDistribution)) or hasattr(given, "rvs"):
+        if not isinstance(given, tuple) or len(given) != 2 or not all(map(_is_number, given)):
+            raise ValueError(
+                f"space[{name!r}] is {given!r}: give (low, high), a Range, or a list of choices."
+            )
         real = isinstance(default, float) or (isinstance(usual, Range) and not _is_whole(usual))
         log = isinstance(usual, Range) and usual.log and given[0] > 0
-        given = Range(*(map(float, given) if real else given), log=log)
+        given = Range(float(given[0]), float(given[1]), log) if real else Range(given[0], given[1], log)
     if isinstance(given, Range):
         if not (isfinite(given.high - given.low) and given.low <= given.high) or (
             given.log and given.low <= 0
         ):
             raise ValueError(f"space[{name!r}] needs finite ends with low <= high, above 0 on a log scale.")
         return given
-    choices = list(given) if isinstance(given, (list, range)) or getattr(given, "ndim", 0) else [given]
+    choices = list(given) if isinstance(given, (list, range)) or getattr(given, "ndim", None) else [given]
     if not choices:
         raise ValueError(f"space[{name!r}] has no choices.")
     return [choice.item() if hasattr(choice, "item") else choice for choice in choices]
@@ -97,7 +105,7 @@ def _distribution(values: Range | list[Any]) -> BaseDistribution:
         return CategoricalDistribution(list(dict.fromkeys(map(describe, values))))
     if _is_whole(values):
         return IntDistribution(int(values.low), int(values.high), values.log, values.step)
-    return FloatDistribution(values.low, values.high, values.log)
+    return FloatDistribution(float(values.low), float(values.high), values.log)
 
 
 def _is_whole(values: Range) -> bool:

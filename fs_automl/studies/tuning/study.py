@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 import numpy as np
 import optuna
-from optuna.trial import FrozenTrial, TrialState
+from optuna import Study as OptunaStudy
+from optuna.trial import FrozenTrial, Trial, TrialState
 
 from fs_automl.checks import check_integer
 from fs_automl.studies.tuning.space import Params, Ranges, Space
@@ -100,7 +101,7 @@ class Study:
         return dict(self.space.starts[0] if (best := self.best_trial) is None else self.records[best].params)
 
     @property
-    def optuna(self) -> optuna.Study:
+    def optuna(self) -> OptunaStudy:
         """The finished trials, for Optuna's plots and tables."""
         with quiet():
             study = optuna.create_study(study_name="fs-automl")
@@ -120,9 +121,9 @@ class Study:
         for stage in range(self.n_splits.bit_length()):
             yield range(2**stage - 1, min(2 ** (stage + 1) - 1, self.n_splits))
 
-    def _ask(self, asker: "optuna.Study", number: int) -> tuple["optuna.Trial", Record]:
+    def _ask(self, asker: OptunaStudy, number: int) -> tuple[Trial, Record]:
         known, starts = self._known.get(number), self.space.starts
-        given = starts[number] if number < len(starts) else known and known.params
+        given = starts[number] if number < len(starts) else known.params if known else None
         fixed = None if given is None else self.space.to_optuna(given)
         with quiet():
             # A sampler that lived on would have to be stored, or it would repeat itself after a resume.
@@ -136,7 +137,7 @@ class Study:
         record.params = self.space.from_optuna(trial.params) if given is None else dict(given)
         return trial, record
 
-    def _judge(self, trial: "optuna.Trial", record: Record, measures: list[Measure | Failure]) -> None:
+    def _judge(self, trial: Trial, record: Record, measures: list[Measure | Failure]) -> None:
         for measure in measures:
             if not isinstance(measure, Failure) and not isfinite(measure[0]):
                 measure = Failure(f"The objective is {measure[0]} with {record.params}.")
@@ -158,7 +159,7 @@ class Study:
             self.records.append(waiting.pop(0))
             self._on_finish(self.records[-1])
 
-    def _tell(self, asker: "optuna.Study", trial: "optuna.Trial", record: Record) -> None:
+    def _tell(self, asker: OptunaStudy, trial: Trial, record: Record) -> None:
         _report(trial, record)
         value = float(np.mean(record.losses)) if record.state == "complete" else None
         asker.tell(trial, value, _STATES[record.state])
@@ -216,7 +217,7 @@ def _running_means(record: Record) -> dict[int, float]:
     return {step: float(np.mean(record.losses[: step + 1])) for step in range(len(record.losses))}
 
 
-def _report(trial: optuna.Trial, record: Record) -> None:
+def _report(trial: Trial, record: Record) -> None:
     with quiet():  # Optuna ignores a step that it has already, with a warning
         for step, mean in _running_means(record).items():
             trial.report(mean, step)

@@ -78,7 +78,8 @@ def run_trial(params: Params, split: int, part: int, deadline: float, work: Work
     selector = recipe.selector(params, work.seed(split))
     searcher = copy(selector).set_params(max_rows=recipe.effort.trial_rows)
     if deadline < inf:
-        searcher.callbacks = [*(selector.callbacks or ()), lambda _: time.time() > deadline]
+        own = [selector.callbacks] if callable(selector.callbacks) else selector.callbacks or ()
+        searcher.callbacks = [*own, lambda _: time.time() > deadline]
     if recipe.proxy:
         searcher.estimator = None
     searcher.fit_dataset(_on_kernels(train) if recipe.proxy else train)
@@ -161,7 +162,7 @@ def search_of(selector: Any) -> Search:
 def search_from(details: dict[str, Any], n_features: int) -> Search:
     bits = np.frombuffer(base64.b64decode(details["support"]), np.uint8)
     support = np.unpackbits(bits, count=n_features).astype(bool)
-    return Search(**details | {"support": support, "history": np.array(details["history"])})
+    return replace(Search(**details), support=support, history=np.array(details["history"]))
 
 
 def _details(search: Search) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from optuna.distributions import IntDistribution
 from sklearn.base import clone
 from sklearn.datasets import make_regression
 from sklearn.metrics import make_scorer, matthews_corrcoef
@@ -67,7 +68,12 @@ def test_the_selection_is_that_of_a_plain_selector_with_the_best_parameters():
 
 
 def test_pins_and_ranges_hold_in_every_trial():
-    space = {"n_neighbors": (7, 9), "step_gain": (2, 3), "weights": ["distance", "uniform"], "la_rate": 0.3}
+    space = {
+        "n_neighbors": IntDistribution(7, 9),
+        "step_gain": (2, 3),
+        "weights": ["distance", "uniform"],
+        "la_rate": 0.3,
+    }
     fitted = selector(alpha=0.9, algo_params={"tent_mu": 0.4}, space=space).fit(X, y)
     for params in (trial.params for trial in fitted.trials_):
         assert not {"alpha", "tent_mu"} & params.keys()
