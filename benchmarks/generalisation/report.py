@@ -53,13 +53,13 @@ def summary(rows):
     for method, own in rows.groupby("method", sort=False):
         lead = (score[first] - score[method]).dropna().groupby("set").mean()
         gain = (score[method] - score["all"]).dropna().groupby("set").mean()
-        margin = stats.t.ppf(0.975, len(lead) - 1) * lead.sem()
+        mean, margin = lead.mean(), stats.t.ppf(0.975, len(lead) - 1) * lead.sem()
         means = own.groupby("set")[["score", "kept", "seconds"]].mean().mean()
         lines[method] = {
             "sets": len(lead),
             "folds": own.fold.nunique(),
             **means.round(1),
-            f"{first} leads by": f"{lead.mean():+.2f} ({lead.mean() - margin:+.2f} to {lead.mean() + margin:+.2f})",
+            f"{first} leads by": f"{mean:+.2f} ({mean - margin:+.2f} to {mean + margin:+.2f})",
             "sets over 2 below all": int((gain < -2).sum()),
             "worst": f"{gain.min():+.1f} {gain.idxmin()}",
         }

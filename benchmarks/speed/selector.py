@@ -79,9 +79,8 @@ def growth():
         taken = seconds(fit, 0)
         tracemalloc.start()
         fit()
-        print(
-            f"{rows} x {columns}, {evaluations}: {taken:.2f} s, {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB"
-        )
+        peak = tracemalloc.get_traced_memory()[1]
+        print(f"{rows} x {columns}, {evaluations} evaluations: {taken:.2f} s, {peak / 1e6:.1f} MB")
         tracemalloc.stop()
 
 

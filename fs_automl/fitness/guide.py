@@ -16,6 +16,14 @@ def weighs_classes_alike(target: Target) -> bool:
     return target.classes is not None and target.scoring not in _BY_FREQUENCY
 
 
+def row_weights(target: Target, fewest: int) -> np.ndarray:
+    """What each row matters to the score. A class of under `fewest` rows counts as one of that many."""
+    weights = np.ones(len(target.y)) if target.weights is None else target.weights
+    if not weighs_classes_alike(target):
+        return weights
+    return weights / np.maximum(np.bincount(target.y, weights), fewest * weights.mean())[target.y]
+
+
 class Guide:
     """Brier score, or squared error in regression, as a share of a constant guess's.
 
@@ -26,11 +34,7 @@ class Guide:
     def __init__(
         self, X: np.ndarray, target: Target, splits: Splits, k: int, seed: int, n_jobs: int | None
     ) -> None:
-        weights = np.ones(len(target.y)) if target.weights is None else target.weights
-        if weighs_classes_alike(target):
-            totals = np.bincount(target.y, weights)
-            # A class too small to win a vote gains no more than one that just can.
-            weights = weights / np.maximum(totals, k * weights.mean())[target.y]
+        weights = row_weights(target, k)
         if target.classes is None:
             constant = np.cov(target.y, aweights=weights, ddof=0)
         else:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.dummy import DummyClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -64,6 +65,8 @@ def weight_keyword(learner: Any) -> str | None:
 
 
 def fit_learner(learner: Any, X: np.ndarray, target: Target) -> Any:
+    if target.classes is not None and not np.ptp(target.y):  # a tiny class may miss a training part
+        learner = DummyClassifier()
     keyword = None if target.weights is None else weight_keyword(learner)
     fresh = copy.deepcopy(learner)  # it is unfitted already, and `clone` would cost a tenth of a small fit
     return fresh.fit(X, target.labels, **({keyword: target.weights} if keyword else {}))

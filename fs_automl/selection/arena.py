@@ -44,6 +44,12 @@ class Arena:
     def compiled(self) -> bool:
         return isinstance(self._validation, CompiledScores)
 
+    @property
+    def notes(self) -> list[str]:
+        return [f"n_neighbors was lowered to {self._lowered_k}, all the training rows of a split."] * bool(
+            self._lowered_k
+        )
+
     def scores(self, masks: np.ndarray) -> np.ndarray:
         """The user's score of the user's model."""
         return self._validation(self._encoded(masks))
@@ -86,11 +92,14 @@ class Arena:
     @cached_property
     def _validation(self) -> CompiledScores | RefittedScores:
         learner, data = self.learner, self.data
-        if is_plain_knn(learner) and learner.n_neighbors > (
-            room := fewest_training_rows(self._splits, len(data))
-        ):
-            learner = clone(learner).set_params(n_neighbors=room)
+        if self._lowered_k:
+            learner = clone(learner).set_params(n_neighbors=self._lowered_k)
         return cross_validation(data.matrix, data.target, self._splits, learner, self.seed, self.n_jobs)
+
+    @cached_property
+    def _lowered_k(self) -> int | None:
+        room = fewest_training_rows(self._splits, len(self.data))
+        return room if is_plain_knn(self.learner) and self.learner.n_neighbors > room else None
 
     def _encoded(self, masks: np.ndarray) -> np.ndarray:
         return self.data.encoded(masks if self.data is self.sample else masks.compress(self.columns, axis=1))

@@ -32,6 +32,9 @@ class Procedure:
             fitness = float(weighted_fitness(loss(only), constraints.share(only), self.alpha)[0])
             return Outcome(only[0], fitness, 1, 0, np.array([[1, fitness]]), "constraints"), None
 
+        if self.guide:  # a model or a score that cannot work should fail before the search
+            arena.scores(constraints.features(np.arange(constraints.dimensions)[None] == 0))
+
         def merit() -> np.ndarray:
             return arena.merit(self.algorithm.ranker)
 

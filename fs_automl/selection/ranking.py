@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from fs_automl.fitness.guide import weighs_classes_alike
+from fs_automl.fitness.guide import row_weights
 from fs_automl.selection.dataset import Dataset
 
 _BINS = 10
@@ -81,9 +81,8 @@ def _trees(data: Dataset) -> np.ndarray:
         forest = ExtraTreesRegressor(trees, max_features="sqrt", random_state=0)
         forest.fit(X, _contrasts(data)[:, 0], data.weights)
     else:
-        class_weight = "balanced" if weighs_classes_alike(data.target) else None
-        forest = ExtraTreesClassifier(trees, class_weight=class_weight, random_state=0)
-        forest.fit(X, data.y, data.weights)
+        forest = ExtraTreesClassifier(trees, random_state=0)
+        forest.fit(X, data.y, row_weights(data.target, 1))
     importance, alone = _per_column(data, forest.feature_importances_), merit(data, "correlation")
     blended = np.maximum(importance, (importance + alone / (alone.sum() or 1)) / 2)
     return blended + _per_column(data, _in_hidden_pair(X, _contrasts(data)[:, :4]))

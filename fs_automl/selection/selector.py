@@ -135,7 +135,7 @@ class FeatureSelector(SelectorBase):
         self.search_score_, self.fitness_, self.splits_ = float(score[0]), float(fitness[0]), arena.splits()
         self.n_evaluations_, self.stopped_by_ = outcome.n_evaluations, outcome.stopped_by
         self.history_, self.scoring_ = outcome.history, data.scoring_name
-        self.notes_ = [*data.notes, *scope.notes(data, arena.data)]
+        self.notes_ = [*data.notes, *scope.notes(data, arena.data), *arena.notes]
         return self
 
     def model(self, data: Dataset, support: np.ndarray | None = None) -> SelectedModel:

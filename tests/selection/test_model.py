@@ -79,6 +79,19 @@ def test_classes_of_one_or_two_rows_are_named():
     assert "(pair, single)" in selector.notes_[0]
 
 
+def test_a_split_may_train_on_one_class():
+    X = np.random.default_rng(0).random((40, 3))
+    selector = FeatureSelector(estimator="linear", iterations=2, random_state=0).fit(X, np.arange(40) == 0)
+    assert 0 < selector.search_score_ < 1
+
+
+def test_a_score_that_cannot_work_fails_before_the_search(table):
+    searched = []
+    with pytest.raises(ValueError, match="needs probabilities"):
+        FeatureSelector(estimator="svm", scoring="neg_log_loss", callbacks=searched.append).fit(*table)
+    assert not searched
+
+
 def test_a_model_of_a_later_format_is_refused(selector, table, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(model_module, "FORMAT", 2)
