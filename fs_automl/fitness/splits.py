@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from fs_automl.checks import check_integer
 
 Indices = NDArray[np.intp]
 Pairs = list[tuple[Indices, Indices]]
-Splits = Pairs | sk.LeaveOneOut
+Splits: TypeAlias = Pairs | sk.LeaveOneOut
 """Leave-one-out stays a splitter, because its list would be a rows x rows array."""
 
 _REPEATED = (sk.RepeatedKFold, sk.RepeatedStratifiedKFold)

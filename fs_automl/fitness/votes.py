@@ -131,6 +131,7 @@ class Ballot:
 
     def predict(self, keys: Array, output: Output) -> Array:
         y, weights, totals, shape = self._y, self._weights, self._totals, (len(keys), len(self._y))
+        result: Array
         if self._by_distance:
             weigh_by_distance(keys, weights := np.empty((len(keys), *weights.shape[1:])))
             totals = weights.sum(axis=1)

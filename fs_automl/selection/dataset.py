@@ -48,7 +48,7 @@ class Dataset:
         if len(table) < 2:
             raise ValueError(f"X has {len(table)} sample: too few rows to score anything on.")
         target, notes = Target.of(y, len(table), regression, scoring, sample_weight), []
-        if target.classes is not None:
+        if (classes := target.classes) is not None:
             counts = np.bincount(target.y)
             if len(counts) < 2:
                 raise ValueError("y has only one class, so there is nothing to predict.")
@@ -57,7 +57,7 @@ class Dataset:
                 notes.append(
                     f"The score is balanced accuracy, because one class has {share:.0%} of the rows."
                 )
-            if rare := [str(label) for label in target.classes[counts < FEW_ROWS]]:
+            if rare := [str(label) for label in classes[counts < FEW_ROWS]]:
                 notes.append(
                     f"Classes with fewer than {FEW_ROWS} rows ({', '.join(rare[:10])}) are missing from some "
                     "folds and will seldom be predicted, so they barely affect the selection."

@@ -27,7 +27,7 @@ def profile_of(
     preference = preference_of(
         constraints, support * 2.0 + (0 if votes is None else votes), arena.merit("trees")
     )
-    selected = np.count_nonzero(constraints.per_dimension(support * 1.0))
+    selected = int(constraints.per_dimension(support * 1.0).sum())
     order = _by_elimination(arena, np.argsort(-preference).tolist(), min(selected, _MOST_ELIMINATED))
     preference[order] = np.linspace(1, 0, len(order))
 
