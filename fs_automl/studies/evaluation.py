@@ -94,7 +94,7 @@ class TuneJob:
             "tuned": partial(tasks.score_search, best, False, *limits),
             "random": partial(tasks.score_search, best, True, *limits),
             "defaults": partial(tasks.score_search, study.space.starts[0], False, *limits),
-            "baselines": partial(tasks.score_baselines, *limits),
+            "baselines": partial(tasks.score_baselines, best, *limits),
         }
         if not study.best_trial:
             del jobs["defaults"]

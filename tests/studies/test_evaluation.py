@@ -270,3 +270,9 @@ def test_the_progress_bar_goes_to_standard_error(capsys):
     printed = capsys.readouterr()
     assert printed.out == ""
     assert "Tuning" in printed.err
+
+
+def test_with_the_fitness_objective_all_features_get_the_selections_model():
+    result = tuned(objective="fitness", space={"n_neighbors": [40, 3]})
+    assert [fold.all_features_params for fold in result.folds] == [{"n_neighbors": 3}] * 2
+    assert [fold.params["n_neighbors"] for fold in result.folds] == [3, 3]

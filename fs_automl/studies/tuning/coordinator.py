@@ -183,7 +183,8 @@ class Coordinator:
         rows, test = capped(data, fold, outer=True) if fold else (np.arange(len(data)), np.arange(0))
         splitter = data.splitter.take(rows) if fold else data.splitter
         if self.recipe.validates:
-            pairs = [(rows[fit], rows[held]) for fit, held in splitter.held_out(n_splits, self.seed + 1)]
+            splits = splitter.held_out(n_splits, (self.seed + 1) % 2**32)
+            pairs = [(rows[fit], rows[held]) for fit, held in splits]
         else:
             pairs = [(rows, rows[:0])] * n_splits  # the same rows, with a seed for each
         validation = [capped(data, pair, outer=False) for pair in pairs]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from math import inf, isnan
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 from fs_automl.fitness.splits import Indices, Pairs
 from fs_automl.selection.dataset import Dataset, constant_score
 from fs_automl.selection.selector import FeatureSelector
+from fs_automl.studies.identity import describe
 from fs_automl.studies.result import Search
 from fs_automl.studies.tuning.recipe import PROTECTIONS, Recipe, of_model
 from fs_automl.studies.tuning.space import Params, Space
@@ -120,33 +121,39 @@ def score_search(
 
 
 def score_baselines(
-    part: int, seconds: float | None, deadline: float, work: Workload
+    tuned: Params, part: int, seconds: float | None, deadline: float, work: Workload
 ) -> tuple[float, float, Params] | None:
     """The scores of all features and of a constant guess, and the model's parameters for all features."""
     if time.time() > deadline:
         return None
-    recipe, space, until = work.recipe, work.parts[part].space, time.time() + (seconds or inf)
     everything = np.ones(work.data.table.shape[1], bool)
-    ranges = {name: values for name, values in space.ranges.items() if of_model(name)}
-    narrow = Space(ranges, [{name: space.starts[0][name] for name in ranges}])
-
-    @cache
-    def measure(described: tuple[tuple[str, Any], ...], split: int, _: None) -> Measure | None:
-        if time.time() > until:
-            return None
-        params = narrow.starts[0] | narrow.from_optuna(dict(described))
-        selector = recipe.selector(params, work.seed(split))
-        return _held_out_loss(selector, *work.split(part, split), everything), None
-
-    study = Study(narrow, recipe.options["n_trials"], len(work.parts[part].validation), recipe.seed)
-    if ranges:
-        plan = study.plan(
-            lambda params, split: lambda _: measure(tuple(narrow.to_optuna(params).items()), split, _)
-        )
-        Workers(1).run([plan])
+    params = _tune_model(everything, tuned, part, time.time() + (seconds or inf), work)
     train, test = work.outer(part)
-    score = recipe.selector(study.best_params, recipe.seed).held_out_score(train, test, everything)
-    return score, constant_score(train, test), study.best_params
+    score = work.recipe.selector(params, work.recipe.seed).held_out_score(train, test, everything)
+    return score, constant_score(train, test), params
+
+
+def _tune_model(support: np.ndarray, tuned: Params, part: int, deadline: float, work: Workload) -> Params:
+    """The model's parameters for fixed columns. Those `tuned` for the selection are always candidates."""
+    recipe, whole = work.recipe, work.parts[part].space
+    ranges = {name: values for name, values in whole.ranges.items() if of_model(name)}
+    if not (ranges and recipe.validates):  # the fitness objective holds out no rows to tune on
+        return {name: tuned[name] for name in ranges}
+    defaults, chosen = ({name: params[name] for name in ranges} for params in (whole.starts[0], tuned))
+    space = Space(ranges, [defaults] if tuned == whole.starts[0] else [defaults, chosen])
+    losses: dict[tuple[str, int], float] = {}  # a small space, such as k's, repeats itself
+
+    def measure(params: Params, split: int, _: None) -> Measure | None:
+        if time.time() > deadline:
+            return None
+        if (key := (describe(params), split)) not in losses:
+            selector = recipe.selector(params, work.seed(split))
+            losses[key] = _held_out_loss(selector, *work.split(part, split), support)
+        return losses[key], None
+
+    study = Study(space, recipe.options["n_trials"], len(work.parts[part].validation), recipe.seed)
+    Workers(1).run([study.plan(lambda params, split: partial(measure, params, split))])
+    return study.best_params if len(study.records) >= len(space.starts) else chosen
 
 
 def search_of(selector: Any) -> Search:
