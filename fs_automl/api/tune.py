@@ -8,6 +8,7 @@ from fs_automl.checks import check_choice
 from fs_automl.studies.evaluation import TuneJob
 from fs_automl.studies.tuning.selector import TunedFeatureSelector
 from fs_automl.tables import prepare
+from fs_automl.tracking.startup import without_garbage_collection
 from fs_automl.tracking.tuning.result import Destination, Result, Source
 
 
@@ -91,7 +92,8 @@ def tune(
 
         if not track:
             return work()
-        from fs_automl.tracking.tuning.record import record  # the workers are starting meanwhile
+        with without_garbage_collection():
+            from fs_automl.tracking.tuning.record import record  # the workers are starting meanwhile
 
         return record(work, destination, job.settings)
 

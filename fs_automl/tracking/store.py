@@ -1,6 +1,5 @@
 """The tracking store: reaching it safely, failing quickly, and the way to it in a browser."""
 
-import gc
 import hashlib
 import os
 import shlex
@@ -18,6 +17,7 @@ from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from fs_automl.redaction import without_passwords
+from fs_automl.tracking.startup import without_garbage_collection
 
 _LOCAL_UI = "http://127.0.0.1:5000"
 _DATABASE_SERVERS = ("postgresql", "mysql", "mssql")
@@ -54,7 +54,7 @@ def reaching(**settings: str) -> Iterator[None]:
 def connecting() -> Iterator[mlflow.MlflowClient]:
     """Wraps the first calls to the store, which may create its tables or an experiment."""
     quickly = reaching(MLFLOW_HTTP_REQUEST_MAX_RETRIES="1", MLFLOW_HTTP_REQUEST_TIMEOUT="15")
-    with quickly, _without_garbage_collection(), _one_process_at_a_time(mlflow.get_tracking_uri()):
+    with quickly, without_garbage_collection(), _one_process_at_a_time(mlflow.get_tracking_uri()):
         yield new_client()
 
 
@@ -107,15 +107,3 @@ def _one_process_at_a_time(uri: str) -> AbstractContextManager[object]:
         :16
     ]  # for each user
     return FileLock(Path(tempfile.gettempdir(), f"fs-automl-{digest}.lock"))
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Loading and migrating a store makes so many objects that collecting takes a quarter of its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
