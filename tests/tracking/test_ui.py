@@ -8,7 +8,6 @@ from urllib.parse import urlencode
 import mlflow
 import numpy as np
 import pandas as pd
-import pytest
 
 from fs_automl import load_selection, tune
 from tests.services import mlflow_serving
