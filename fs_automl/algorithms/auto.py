@@ -1,6 +1,7 @@
 """Our own search: estimate each feature's chance of belonging, instead of chasing the one best mask."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -33,6 +34,9 @@ class Auto(Algorithm):
     thrift: float = parameter(0.04, Range(0, 0.15))
     """The loss that all the features together must save. Without it, chance gains keep useless ones in."""
     step: float = parameter(0.25, valid=(0.001, 1))
+
+    def space(self, dimensions: int | None = None) -> dict[str, Range | list[Any]]:
+        return super().space()  # without `start_share`, since the ranking gives the start
 
     def search(self, run: Run) -> Search:
         place = np.argsort(run.ranking) + 0.5
