@@ -129,7 +129,11 @@ def run_job(name, options):
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=private
     ) as cluster:
-        return job(name, options | {"scheduler": cluster.scheduler_address})
+        run = job(name, options | {"scheduler": cluster.scheduler_address})
+        busy = time.process_time()
+        time.sleep(3)  # heartbeats cost time by the second, and not by the trial
+        run["coordinator_seconds"] -= (time.process_time() - busy) / 3 * run["seconds"]
+        return run
 
 
 PARTS = {"cores": cores, "scale": scale, "coordinator": coordinator, "tracking": tracking}
