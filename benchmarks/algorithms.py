@@ -15,11 +15,12 @@ from fs_automl.studies.statistics import holm, signed_rank
 from fs_automl.tracking.comparison.sheets import Sheet
 
 FEWEST_FEATURES = 20
+SHARED = {"scoring": "accuracy", "track": False}
+TUNING = SHARED | {"outer_folds": 0, "max_rows": 200, "max_evaluations": 1500}
 
 
-def compare_on_wide_tables(algos, folder, output, **options):
-    data = {name: (X, y) for name, (X, y) in tables(folder).items() if X.shape[1] >= FEWEST_FEATURES}
-    return compare(algos, data, scoring="accuracy", output=output, track=False, **options)
+def wide_tables(folder):
+    return {name: (X, y) for name, (X, y) in tables(folder).items() if X.shape[1] >= FEWEST_FEATURES}
 
 
 def contrasts(result, pairs):
@@ -42,7 +43,7 @@ def contrasts(result, pairs):
 
 
 def against_random(folder, output):
-    result = compare_on_wide_tables(HEADLINERS, folder, output, runs=5, max_rows=500)
+    result = compare(HEADLINERS, wide_tables(folder), runs=5, max_rows=500, output=output, **SHARED)
     print(
         Sheet.of("Against random search", contrasts(result, [(a, "random") for a in HEADLINERS])).markdown()
     )
@@ -53,14 +54,26 @@ def tuning(folder, output):
     """Each algorithm is tuned once on each set, and then runs on seeds, and so on splits, that are new."""
     tuned = {f"{name} tuned": {"algo": name, "n_trials": 20} for name in HEADLINERS}
     algos = {name: name for name in HEADLINERS} | tuned
-    options = {"runs": 10, "outer_folds": 0, "max_rows": 200, "max_evaluations": 1500}
-    result = compare_on_wide_tables(algos, folder, output, **options)
+    data = wide_tables(folder)
+    result = compare(algos, data, runs=10, output=output, **TUNING)
     pairs = list(zip(tuned, HEADLINERS, strict=True))
-    print(Sheet.of("Tuned against default", contrasts(result, pairs)).markdown())
-    importance = result.tunings.groupby(["algorithm", "parameter"])["importance"].mean()
-    for label in tuned:
-        shares = importance[label].sort_values(ascending=False)
-        print(f"{label}: {', '.join(f'{name} {share:.2f}' for name, share in shares.items())}")
+    print(Sheet.of("Tuned against default", contrasts(result, pairs)).markdown(), flush=True)
+    gains = pd.DataFrame([gains_alone(result, name, data[name]) for name in data]).fillna(0)
+    table = gains.agg(["mean", "sem"]).T.sort_index().reset_index()
+    print(Sheet.of("Gain in fitness from one tuned value alone", table).markdown())
+
+
+def gains_alone(result, problem, data, runs=3):
+    """What each tuned value gains with the other parameters at their defaults, on the same splits."""
+    algos = {}
+    for row in result.tunings[result.tunings["problem"] == problem].itertuples():
+        algo = row.algorithm.removesuffix(" tuned")
+        if row.value != result.algorithms[algo][row.parameter]:
+            algos[f"{algo} {row.parameter}"] = {"algo": algo, "algo_params": {row.parameter: row.value}}
+    alone = compare(algos, data, runs=runs, progress=False, **TUNING).table("fitness").iloc[0]
+    first = result.runs[(result.runs["problem"] == problem) & (result.runs["run"] < runs)]
+    default = first.groupby("algorithm")["fitness"].mean()
+    return {label: default[entry["algo"]] - alone[label] for label, entry in algos.items()}
 
 
 if __name__ == "__main__":

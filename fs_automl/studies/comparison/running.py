@@ -98,8 +98,10 @@ def _comparison(plan: Plan, runs: dict[Key, Record], tunings: dict[Key, Record])
         runs=table.drop(columns=["curve", "notes"], errors="ignore"),
         curves={key: np.array(group.tolist()) for key, group in curves},
         tunings=pd.DataFrame(
-            tuned, columns=["problem", "algorithm", "study", "parameter", "value", "importance"]
-        ),
+            tuned,
+            columns=["problem", "algorithm", "study", "parameter", "value", "importance"],
+            dtype=object,  # or whole values would become floats
+        ).astype({"study": int, "importance": float}),
         problems=problems.rename_axis("problem"),
         algorithms={label: e.settings() for label, e in plan.entrants.items() if label != ALL_FEATURES},
         settings=plan.settings | {"runs": plan.runs},
