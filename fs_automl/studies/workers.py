@@ -127,7 +127,9 @@ class Workers:
 
 
 def _work(number: int, task: Task, fetch: Callable[[], Any]) -> tuple[int, Any]:
-    return number, _attempt(task, fetch())
+    # On Dask, joblib would spread a task's own loops, such as a KNN's predictions, over the cluster again.
+    with joblib.parallel_config(backend="sequential", n_jobs=1):
+        return number, _attempt(task, fetch())
 
 
 def _attempt(task: Task, shared: Any) -> Any:

@@ -3,6 +3,7 @@ import signal
 import time
 from functools import partial
 
+import joblib
 import numpy as np
 import pytest
 
@@ -24,6 +25,11 @@ def test_results_keep_their_order_and_an_error_spoils_only_its_task(place):
     assert isinstance(first, Failure)
     assert "ZeroDivisionError" in str(first)
     assert rest == [60, 30, 20, 15, 12] == sorted(unordered, reverse=True)
+
+
+def test_a_tasks_own_loops_stay_in_its_worker(place):
+    with Workers(**place) as workers:
+        assert list(workers.map([lambda _: joblib.effective_n_jobs(None)])) == [1]
 
 
 def test_plans_get_their_own_results(place):
