@@ -39,6 +39,8 @@ def job(name, options):
     from fs_automl import tune
 
     X, y = table(name)
+    if options.pop("warm", False):  # starts the workers, and loads the compiled kernels
+        tune(X[:100], y[:100], **options, n_trials=1, track=False, progress=False)
     started, busy = time.perf_counter(), time.process_time()
     result = tune(X, y, **{"track": False, "progress": False} | options)
     return {
@@ -67,12 +69,16 @@ def measured(name, **options):
 
 def cores(algorithms):
     for algo in algorithms or ALGORITHMS:
-        one, two = (measured("breast cancer", algo=algo, n_jobs=n_jobs) for n_jobs in (1, 2))
+        one, two, first = (
+            measured("breast cancer", algo=algo, n_jobs=n_jobs, warm=warm)
+            for n_jobs, warm in ((1, True), (2, True), (2, False))
+        )
         yield {
             "algo": algo,
             "1 core, s": one["seconds"],
             "2 cores, s": two["seconds"],
             "ratio": one["seconds"] / two["seconds"],
+            "starting the workers too": one["seconds"] / first["seconds"],
             "same result": all(one[key] == two[key] for key in ("selected", "test_score")),
         }
 

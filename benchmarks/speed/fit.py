@@ -85,5 +85,9 @@ def beside_libraries():
                 line[algo] = min(theirs.values()) * evaluations / seconds(partial(selector.fit, X, y), 0)
             lines[f"{rows} x {columns}"] = line
         frame = pd.DataFrame(lines).T
-        print(f"Times faster than the fastest peer, over {evaluations} evaluations", frame.round(1), sep="\n")
+        print(
+            f"Times faster than the fastest peer, over {evaluations} evaluations",
+            frame.round(1).to_string(),
+            sep="\n",
+        )
         print(f"Geometric mean {geometric_mean(frame[FIVE]):.0f}, least {frame[FIVE].min(axis=None):.0f}")

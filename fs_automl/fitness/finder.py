@@ -42,7 +42,9 @@ class Finder:
         order = _tiled_order(values)
         slots = in_blocks(order, order[-1])
         lanes = values.take(slots[:-1].T, axis=1)
-        boxes, first_slots = np.array([lanes.min(axis=1), lanes.max(axis=1)]), slots.T.copy().min(axis=0)
+        low, high = lanes.min(axis=1), lanes.max(axis=1)
+        low[0], high[0] = np.minimum.accumulate(low[0, ::-1])[::-1], np.maximum.accumulate(high[0])
+        boxes, first_slots = np.array([low.T, high.T], order="C"), slots.T.copy().min(axis=0)
         rows, folds = self._rows.take(slots), self._folds.take(slots)
         kernels.nearby_pairs(
             self._columns, mask, rows, len(order), folds, slots, boxes, first_slots, space, keys

@@ -94,6 +94,33 @@ def all_pairs(
 
 
 @compiled
+def _queue_within(reach: float, boxes: Array, a: int, gaps: Array, queue: Array) -> int:
+    """Queue the other blocks whose squared gap to block `a` is within reach, and count them."""
+    count = 0
+    for step in (-1, 1):
+        b = a + step
+        while 0 <= b < len(gaps):
+            gap = 0.0
+            for feature in range(boxes.shape[2]):
+                gap += (
+                    max(
+                        boxes[0, b, feature] - boxes[1, a, feature],
+                        boxes[0, a, feature] - boxes[1, b, feature],
+                        0.0,
+                    )
+                    ** 2
+                )
+                if feature == 0 and gap > reach:
+                    b = -2  # the first feature only gets farther from here
+                    break
+            if b >= 0:
+                gaps[b], queue[count] = gap, b
+                count += gap <= reach
+                b += step
+    return count
+
+
+@compiled
 def nearby_pairs(
     columns: Array,
     mask: Array,
@@ -108,7 +135,7 @@ def nearby_pairs(
 ) -> None:
     """Fill `keys` (blocks, k, LANES) from rows in compact blocks, skipping those whose box is too far.
 
-    `boxes` is (2, features, blocks): each block's least and greatest values.
+    `boxes` is (2, blocks, features): bounds on each block's values, which for the first feature never fall.
     """
     panel, n_blocks = _gather(columns, mask, rows, n_rows, False, space), len(keys)
     best, gaps, queue = (
@@ -119,15 +146,8 @@ def nearby_pairs(
     best.fill(_UNSEEN)
     keys.fill(_UNSEEN)
     for a in range(n_blocks):
-        gaps.fill(0)
-        for feature in range(boxes.shape[1]):
-            low, high = boxes[0, feature], boxes[1, feature]
-            least, most = low[a], high[a]
-            for b in range(n_blocks):
-                above, below = low[b] - most, least - high[b]
-                gaps[b] += ((above + abs(above)) + (below + abs(below))) ** 2 / 4  # vectorised, unlike max
         lanes, reach, queued = min(LANES, n_rows - a * LANES), _UNSEEN, 1
-        queue[0] = a
+        queue[0], gaps[a] = a, 0.0
         # The nearest boxes come first, so that the reach shrinks before the others are tried.
         for share in (1.0, 0.1, 0.4, 1.0):
             waiting, limit = 0, share * reach
@@ -144,9 +164,7 @@ def nearby_pairs(
                         for lane in range(lanes):
                             reach = max(reach, 1.001 * best[a, -1, lane])  # a margin for rounding
             if limit == _UNSEEN:
-                for b in range(n_blocks):
-                    queue[waiting] = b
-                    waiting += gaps[b] <= reach and b != a
+                waiting = _queue_within(reach, boxes, a, gaps, queue)
             queued = waiting
         for lane in range(lanes):
             for level in range(keys.shape[1]):

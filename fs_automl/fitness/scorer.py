@@ -79,9 +79,12 @@ class SubsetScorer:
             raise ValueError(f"masks has shape {masks.shape}, not (masks, {self.n_features}).")
         if masks.dtype != bool and not np.isin(masks, (0, 1)).all():
             raise ValueError("masks must hold booleans, or zeros and ones.")
+        masks = np.ascontiguousarray(masks, bool)
+        if len(self._owners) > self.n_features:
+            masks = masks.take(self._owners, axis=1)
         scores, filled = np.full(len(masks), -np.inf), masks.any(axis=1)
         if filled.any():
-            scores[filled] = self._scores(masks[filled].astype(bool, copy=False).take(self._owners, axis=1))
+            scores[filled] = self._scores(masks[filled])
         return scores
 
     @property
