@@ -203,4 +203,5 @@ class Coordinator:
 
         known = self._storage.load(name, space) if self._storage else None
         n_splits = len(self.work.parts[part].validation)
-        return Study(space, self.recipe.options["n_trials"], n_splits, self.seed, known, finished)
+        n_trials, margin = self.recipe.options["n_trials"], self.recipe.margin
+        return Study(space, n_trials, n_splits, self.seed, known, finished, margin)

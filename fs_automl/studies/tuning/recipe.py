@@ -113,6 +113,13 @@ class Recipe:
             if getattr(algorithm, spec.name) != spec.default
         }
 
+    @property
+    def margin(self) -> int:
+        """Standard errors by which a trial must beat the defaults. The best of many often wins one by luck,
+        which costs accuracy where the defaults are already good.
+        """
+        return 3 if self.validates and next(iter(self.algorithms.values())).protected else 1
+
     def algo(self, params: Params) -> str:
         return params.get("algo", next(iter(self.algorithms)))
 

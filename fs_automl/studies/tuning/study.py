@@ -50,12 +50,13 @@ class Study:
         seed: int,
         known: Mapping[int, Record] | None = None,
         on_finish: Callable[[Record], None] = lambda record: None,
+        margin: float = 1,
     ) -> None:
         check_integer("n_trials", n_trials, len(space.starts), 100_000)
         self.space, self.n_splits, self._seed = space, n_splits, seed
         self.n_trials = n_trials if space.ranges else 1
         self.records: list[Record] = []
-        self._known, self._on_finish = known or {}, on_finish
+        self._known, self._on_finish, self._margin = known or {}, on_finish, margin
         self._failure: Failure | None = None
 
     def plan(self, task_of: Callable[[Params, int], Task]) -> Generator[list[Task], Iterator[Any], None]:
@@ -84,7 +85,7 @@ class Study:
 
     @property
     def best_trial(self) -> int | None:
-        """The defaults, unless the best trial beats them by more than the difference's standard error."""
+        """The defaults, unless the best trial beats them by over `margin` standard errors of the difference."""
         complete = [record for record in self.records if record.state == "complete"]
         if not complete:
             return None
@@ -94,7 +95,7 @@ class Study:
         gains = np.subtract(complete[0].losses, best.losses)
         error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
         # A gain on one split and ties on the rest equals its standard error, which rounding must not tip.
-        return best.number if gains.mean() > error * (1 + 1e-9) else 0
+        return best.number if gains.mean() > self._margin * error * (1 + 1e-9) else 0
 
     @property
     def best_params(self) -> Params:

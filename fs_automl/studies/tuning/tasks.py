@@ -151,7 +151,9 @@ def _tune_model(support: np.ndarray, tuned: Params, part: int, deadline: float, 
             losses[key] = _held_out_loss(selector, *work.split(part, split), support)
         return losses[key], None
 
-    study = Study(space, recipe.options["n_trials"], len(work.parts[part].validation), recipe.seed)
+    study = Study(
+        space, recipe.options["n_trials"], len(work.parts[part].validation), recipe.seed, margin=recipe.margin
+    )
     Workers(1).run([study.plan(lambda params, split: partial(measure, params, split))])
     return study.best_params if len(study.records) >= len(space.starts) else chosen
 

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from fs_automl.algorithms import Range
-from fs_automl.studies.tuning.study import tune_parameters
+from fs_automl.studies.tuning.space import Space
+from fs_automl.studies.tuning.study import Record, Study, tune_parameters
 
 SPACE = {"x": Range(-5.0, 5.0), "idle": Range(1, 9)}
 DEFAULTS = {"x": 0.0, "idle": 1}
@@ -71,3 +72,10 @@ def test_failing_trials_do_not_end_a_study_even_if_the_defaults_fail(fault):
 def test_a_study_whose_whole_first_batch_fails_ends_with_the_cause():
     with pytest.raises(ValueError, match="KeyError: 'y'"):
         tune_parameters(lambda params, _: params["y"], SPACE, DEFAULTS, n_trials=1000)
+
+
+@pytest.mark.parametrize(("margin", "winner"), [(1, 1), (3, 0)])
+def test_a_gain_of_two_standard_errors_against_the_margin(margin, winner):
+    study = Study(Space(SPACE, [DEFAULTS]), 2, 2, 0, margin=margin)
+    study.records = [Record(0, {}, "complete", [5, 5]), Record(1, {}, "complete", [4, 2])]
+    assert study.best_trial == winner
