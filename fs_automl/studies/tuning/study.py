@@ -85,7 +85,7 @@ class Study:
 
     @property
     def best_trial(self) -> int | None:
-        """The defaults, unless the best trial beats them by over `margin` standard errors of the difference."""
+        """The defaults, unless the best trial beats them by over `margin` paired standard errors."""
         complete = [record for record in self.records if record.state == "complete"]
         if not complete:
             return None
