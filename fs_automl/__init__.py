@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+from fs_automl.collecting import without_garbage_collection
+
 __version__ = "0.1.0"
 
 # Names load on first use: MLflow imports this package for its plugin, and `--help` needs none of them.
@@ -26,7 +28,8 @@ __all__ = list(_MODULE_OF)
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    with without_garbage_collection():
+        return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -14,7 +14,7 @@ import fs_automl
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "fs_automl"
 LAYERS = [
-    *("checks", "compiling", "redaction"),
+    *("checks", "collecting", "compiling", "redaction"),
     *("tables", "fitness", "algorithms", "search", "selection", "studies", "tracking"),
     *("files", "api", "cli", "__main__"),
 ]

@@ -5,10 +5,10 @@ from typing import Any
 
 from fs_automl.api.common import BY_COLUMN, check_names, without_autologging
 from fs_automl.checks import check_choice
+from fs_automl.collecting import without_garbage_collection
 from fs_automl.studies.evaluation import TuneJob
 from fs_automl.studies.tuning.selector import TunedFeatureSelector
 from fs_automl.tables import prepare
-from fs_automl.tracking.startup import without_garbage_collection
 from fs_automl.tracking.tuning.result import Destination, Result, Source
 
 
@@ -93,7 +93,7 @@ def tune(
         if not track:
             return work()
         with without_garbage_collection():
-            from fs_automl.tracking.tuning.record import record  # the workers are starting meanwhile
+            from fs_automl.tracking.tuning.record import record  # the workers have their first trials
 
         return record(work, destination, job.settings)
 

@@ -1,5 +1,7 @@
 """The `fs-automl` command. Libraries load inside the commands, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -18,6 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command. What the user can mend ends in one line, and anything else in a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a column's name must not cost the result
+    atexit.register(gc.freeze)  # or Python would spend most of a second collecting the libraries' objects
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

@@ -58,6 +58,7 @@ class FeatureSelector(SelectorBase):
     support_, selected_features_ : the selection, as a mask and by name
     search_score_ : its score on `splits_`. The search saw those rows, so expect less on others.
     fitness_ : its weighted fitness on `splits_`
+    share_ : its share of the features, or of their cost
     scoring_ : the name of the score
     n_evaluations_, stopped_by_ : how long the search ran, and why it ended
     history_ : rows of (evaluations, best fitness so far), of the guide's loss where that steers
@@ -129,9 +130,8 @@ class FeatureSelector(SelectorBase):
         outcome, self.votes_ = procedure.run(arena, started)
         self._select(data, outcome.solution)
         score = arena.scores(self.support_[None])
-        fitness = weighted_fitness(
-            arena.data.loss(score), arena.constraints.share(self.support_[None]), self.alpha
-        )
+        share = arena.constraints.share(self.support_[None])
+        fitness, self.share_ = weighted_fitness(arena.data.loss(score), share, self.alpha), float(share[0])
         self.search_score_, self.fitness_, self.splits_ = float(score[0]), float(fitness[0]), arena.splits()
         self.n_evaluations_, self.stopped_by_ = outcome.n_evaluations, outcome.stopped_by
         self.history_, self.scoring_ = outcome.history, data.scoring_name
@@ -165,14 +165,13 @@ class FeatureSelector(SelectorBase):
         effective_n_jobs(self.n_jobs)
         check_choice("guide", self.guide, (None, True, False))
         check_choice("consensus", self.consensus, (None, True, False))
-        callbacks = [self.callbacks] if callable(self.callbacks) else list(self.callbacks or ())
         return Procedure(
             algorithm,
             Budget(self.population, self.iterations, self.max_evaluations, self.time_limit, self.patience),
             self.alpha,
             algorithm.protected if self.guide is None else self.guide,
             algorithm.protected if self.consensus is None else self.consensus,
-            callbacks,
+            listed(self.callbacks),
         )
 
     def _arena(self, data: Dataset, algorithm: Algorithm) -> Arena:
@@ -190,3 +189,7 @@ class FeatureSelector(SelectorBase):
         keep, groups = columns.positions("keep", self.keep), columns.groups(self.feature_groups)
         sizes = data.table.shape[1], self.min_features, self.max_features
         return Constraints(*sizes, keep, groups, columns.costs(self.costs), candidates)
+
+
+def listed(callbacks: Callback | Sequence[Callback] | None) -> list[Callback]:
+    return [callbacks] if callable(callbacks) else list(callbacks or ())

@@ -1,11 +1,11 @@
 """The connection to a Dask cluster."""
 
-from collections.abc import Iterator
-from concurrent.futures import CancelledError
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
-
-import joblib
 
 from fs_automl.redaction import without_passwords
 
@@ -14,7 +14,6 @@ try:
 except ImportError as error:
     raise ValueError("scheduler needs Dask: install this package with its `dask` extra.") from error
 
-CRASHES = (KilledWorker,)
 _CONNECT_SECONDS = 10
 _HELD: dict[str, Any] = {}
 """In a worker: the shared object of each job."""
@@ -33,16 +32,30 @@ class _Sharing(WorkerPlugin):
         _HELD.pop(self._key, None)
 
 
+class Cluster:
+    """A `Pool`, all of whose workers hold the shared object under `key`."""
+
+    crash = KilledWorker
+
+    def __init__(self, client: Client, key: str) -> None:
+        self.count, self.fetch = max(1, sum(client.nthreads().values())), partial(_load, key)
+        self._executor = client.get_executor(pure=False)
+
+    def submit(self, call: Callable[[], Any]) -> Future[Any]:
+        return self._executor.submit(call)
+
+
 @contextmanager
-def connect(address: str, key: str, shared: Any) -> Iterator[Client]:
-    """A client, all of whose workers hold `shared` under `key`."""
+def connect(address: str, shared: Any) -> Iterator[Cluster]:
+    """Leaving cancels any tasks that are left."""
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ConnectionError(without_passwords(f"No Dask scheduler answers at {address}: {error}")) from None
+    key = uuid.uuid4().hex
     try:
         client.register_plugin(_Sharing(key, shared), name=key)
-        yield client
+        yield Cluster(client, key)
     except CancelledError:
         raise ConnectionError(without_passwords(f"The Dask scheduler at {address} was lost.")) from None
     finally:
@@ -51,13 +64,5 @@ def connect(address: str, key: str, shared: Any) -> Iterator[Client]:
         client.close()
 
 
-def load(key: str) -> Any:
+def _load(key: str) -> Any:
     return _HELD[key]
-
-
-@contextmanager
-def backend(client: Client) -> Iterator[None]:
-    with joblib.parallel_config(backend="dask", client=client) as config:
-        # Whenever the cluster is down to one worker, joblib would otherwise run the tasks in this process.
-        config["backend"].effective_n_jobs = lambda n_jobs: 2
-        yield

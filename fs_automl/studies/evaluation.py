@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from math import isfinite
 from typing import Any, Self
@@ -18,7 +19,7 @@ from fs_automl.studies.workers import Failure, Plan, Task
 
 
 class TuneJob:
-    """Making one checks the data, the options and any stored study. Entering it starts the workers.
+    """Making one checks the data, the options and any stored study. Entering it sets the workers going.
 
     `notes` go into the result, and `started` is the `time.time()` from which a time limit counts.
     """
@@ -47,7 +48,10 @@ class TuneJob:
         self._unscored: dict[int, str] = {}
 
     def __enter__(self) -> Self:
-        self._coordinator.__enter__()
+        with ExitStack() as stack:
+            coordinator = stack.enter_context(self._coordinator)
+            coordinator.start(tasks.deliver, [*map(self._fold_plan, range(1, len(coordinator.studies)))])
+            stack.pop_all()
         return self
 
     def __exit__(self, *error: Any) -> None:
@@ -59,8 +63,9 @@ class TuneJob:
         steps = sum(study.n_trials + 1 for study in studies) - 1
         shape = "Tuning {percentage:3.0f}%|{bar}| {elapsed}, about {remaining} left"
         with tqdm(total=steps, bar_format=shape, smoothing=0, leave=False, disable=not progress) as bar:
+            bar.update(sum(len(study.records) for study in studies))  # those that were stored
             coordinator.advance = bar.update
-            coordinator.run(tasks.deliver, [self._fold_plan(part) for part in range(1, len(studies))])
+            coordinator.run()
         (selector, profile, model), study = coordinator.final, studies[0]
         return TuneResult(
             feature_names=list(self.data.table.names),

@@ -1,55 +1,96 @@
-"""Local worker processes, which joblib keeps for the next job."""
+"""Local worker processes: forks where that is safe, and else new ones, which are kept for the next job."""
 
-import pickle
+import gc
+import multiprocessing
+import os
 import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-import joblib
-import numpy as np
-from joblib.externals.loky import BrokenProcessPool, process_executor
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, process_executor
 
-CRASHES: tuple[type[Exception], ...] = (BrokenProcessPool,)
-_MAPPED_BYTES = 2**20
+from fs_automl.collecting import without_garbage_collection
+from fs_automl.studies import sharing
+from fs_automl.studies.forking import may_fork
+
 _PACKAGE = Path(__file__).parents[1]
+_IDLE_SECONDS = 300
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+_KEPT: dict[int, ProcessPoolExecutor] = {}
+"""The last job's processes, by their number."""
+
+
+class Processes:
+    """A `Pool`. It starts the processes without waiting for them, and replaces them if one dies."""
+
+    crash = BrokenProcessPool
+
+    def __init__(self, count: int, shared: Path, fork: bool) -> None:
+        self.count, self.fetch, self._forked = count, partial(sharing.load, shared), fork
+        self._executor = _KEPT.pop(count, None) or _new_executor(count, fork)
+        self._unfinished: set[Future[Any]] = set()
+        self._launch(int)
+
+    def submit(self, call: Callable[[], Any]) -> Future[Any]:
+        self._unfinished.add(future := self._launch(call))
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+    def close(self) -> None:
+        """End any tasks that are left."""
+        busy = any(not future.done() for future in self._unfinished.copy())
+        # A fork that stayed would keep this process's files open and its freed memory in use.
+        if busy or self._forked:
+            self._executor.shutdown(kill_workers=busy)
+        else:
+            _KEPT.clear()
+            _KEPT[self.count] = self._executor
+
+    def _launch(self, call: Callable[[], Any]) -> Future[Any]:
+        with _launching():
+            with suppress(BrokenProcessPool):
+                return self._executor.submit(call)
+            self._executor, self._forked = _new_executor(self.count, fork=False), False
+            return self._executor.submit(call)
 
 
 @contextmanager
-def sharing(shared: Any) -> Iterator[str]:
-    """A file for `load`. Large arrays stay outside the pickle, so that all processes map one copy of them."""
-    large: list[np.ndarray] = []
-
-    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
-        if outside := buffer.raw().nbytes > _MAPPED_BYTES:
-            large.append(np.frombuffer(buffer.raw(), np.uint8))
-        return not outside
-
+def start(count: int, shared: Any, prepare: Callable[[], Any]) -> Iterator[Processes]:
+    """Forks inherit what `prepare` loads. New processes start while it runs, and find what it has cached."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, _quiet_kills():
-        joblib.dump((cloudpickle.dumps(shared, 5, stays_inside), large), path := Path(folder, "shared"))
-        yield str(path)
+        packages = sharing.save(shared, path := Path(folder, "shared"))
+        if fork := count not in _KEPT and may_fork(packages):
+            prepare()
+        with closing(Processes(count, path, fork)) as pool:
+            if not fork:
+                prepare()
+            yield pool
 
 
-@lru_cache(1)
-def load(path: str) -> Any:
-    pickled, large = joblib.load(path, mmap_mode="c")
-    return pickle.loads(pickled, buffers=large)
+def _new_executor(count: int, fork: bool) -> ProcessPoolExecutor:
+    if fork:  # with no timeout, since a process that left would be replaced by a fork from another thread
+        return ProcessPoolExecutor(count, context=multiprocessing.get_context("fork"), initializer=_start)
+    return ProcessPoolExecutor(count, timeout=_IDLE_SECONDS, initializer=_start, env=_ONE_THREAD)
 
 
 @contextmanager
-def backend(count: int) -> Iterator[None]:
+def _launching() -> Iterator[None]:
     # A new process gets this one's path, where loading an MLflow model puts the model's copy of this package.
     path = sys.path
     sys.path = [entry for entry in path if not _has_another_copy(entry)]
     try:
-        with joblib.parallel_config(backend="loky", n_jobs=count, initializer=_start):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* use of fork", DeprecationWarning)  # `may_fork` has judged
             yield
     finally:
         sys.path = path
@@ -62,9 +103,20 @@ def _has_another_copy(entry: str) -> bool:
 
 def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the coordinator, which ends the workers
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     # loky takes growth by 300 MB for a leak, and would replace a worker that had only loaded a large table.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
-    import_module("fs_automl.selection.selector")
+    with without_garbage_collection():
+        import_module("fs_automl.studies.tuning.tasks")
+        gc.freeze()  # a fork must not finalise its parent's objects, and would copy every page it searched
+
+
+def _end_with(parent: int) -> None:
+    """A coordinator that is killed cannot end its workers."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
 
 
 @contextmanager

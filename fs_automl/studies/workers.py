@@ -1,15 +1,13 @@
-"""Spreads tasks with joblib: over local processes, or over a Dask cluster."""
+"""Spreads tasks over local processes, or over a Dask cluster."""
 
 import traceback
-import uuid
-import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, as_completed
 from contextlib import ExitStack, suppress
 from functools import cache, partial
 from importlib import import_module
-from typing import Any, Self
-from weakref import WeakSet
+from typing import Any, Protocol, Self
 
 import joblib
 from threadpoolctl import ThreadpoolController
@@ -27,109 +25,108 @@ class Failure(ValueError):
     """Stands in for the result of a task that raised an error, or that keeps killing its worker."""
 
 
+class Pool(Protocol):
+    """Other processes."""
+
+    count: int
+    crash: Any
+    """The error of a task whose worker died, and perhaps of other tasks."""
+    fetch: Any
+    """A function by which a worker gets the shared object."""
+
+    def submit(self, call: Callable[[], Any]) -> Future[Any]: ...
+
+
 class Workers:
-    """A context manager. Entering starts the processes without waiting for them.
+    """A context manager. Entering starts the processes without waiting for them, and leaving ends all tasks.
 
     `n_jobs` counts local processes as in scikit-learn. `scheduler` is the address of a Dask cluster to use
-    instead. `shared` goes to each worker once, which keeps whatever its tasks memoise on it.
+    instead. `shared` goes to each worker once, which keeps whatever its tasks memoise on it. `prepare` is a
+    task that runs here first, so that local processes need not each compile or load the same code.
     """
 
-    def __init__(self, n_jobs: int | None = None, scheduler: str | None = None, shared: Any = None) -> None:
+    def __init__(
+        self, n_jobs: int | None = None, scheduler: str | None = None, shared: Any = None, prepare: Task = id
+    ) -> None:
         check_integer("n_jobs", n_jobs, -4096, 4096, optional=True)
         if n_jobs == 0:
             raise ValueError("n_jobs must not be 0: give a number of processes, or -1 for all cores.")
         self.count = joblib.effective_n_jobs(n_jobs)
-        self.local = not scheduler
-        self._scheduler, self._shared = scheduler, shared
-        self._fetch: Callable[[], Any] | None = None
-        """How a worker gets the shared object. None while tasks run in this process."""
-        self._backend = partial(processes.backend, self.count)
-        self._crashes: tuple[type[Exception], ...] = processes.CRASHES
-        self._calls: WeakSet[Any] = WeakSet()
+        self._scheduler, self._shared, self._prepare = scheduler, shared, prepare
+        self._pool: Pool | None = None
+        self._stack = ExitStack()
+        self._turns: deque[tuple[Plan, Iterator[Any]]] = deque()
 
     def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            if self._scheduler:
-                from fs_automl.studies import cluster
+        if self._scheduler:
+            from fs_automl.studies import cluster
 
-                key, self._crashes = uuid.uuid4().hex, cluster.CRASHES
-                client = stack.enter_context(cluster.connect(self._scheduler, key, self._shared))
-                self.count = max(1, sum(client.nthreads().values()))
-                self._backend, self._fetch = partial(cluster.backend, client), partial(cluster.load, key)
-            elif self.count > 1:
-                self._fetch = partial(processes.load, stack.enter_context(processes.sharing(self._shared)))
-            stack.callback(self.cancel)
-            self._starting = self._submit({0: id})
-            self._stack = stack.pop_all()
+            self._pool = pool = self._stack.enter_context(cluster.connect(self._scheduler, self._shared))
+            self.count = pool.count
+        elif self.count > 1:
+            prepare = partial(_attempt, self._prepare, self._shared)
+            self._pool = self._stack.enter_context(processes.start(self.count, self._shared, prepare))
         return self
 
     def __exit__(self, *error: Any) -> None:
-        try:
-            with suppress(*self._crashes):
-                if error[0] is None:
-                    list(self._starting)  # left unread, it would end the reusable processes
-        finally:
-            self._stack.__exit__(*error)
+        self._stack.__exit__(*error)
+
+    def stop(self) -> None:
+        """End the tasks that are still running or waiting."""
+        self._stack.close()
 
     def map(self, tasks: Iterable[Task], *, ordered: bool = True) -> Iterator[Any]:
         """Start the tasks now, and give their results as they finish. A task's error is a `Failure`."""
-        pending = dict(enumerate(tasks))
-        return self._retrying(pending, self._submit(pending, ordered), ordered)
+        if self._pool is None:
+            return (_attempt(task, self._shared) for task in list(tasks))
+        return _results(self._pool, _submit(self._pool, tasks), ordered)
 
-    def run(self, plans: Iterable[Plan]) -> None:
+    def start(self, plans: Iterable[Plan]) -> None:
+        """Send out each plan's first tasks. `run` does the rest."""
+        for plan in plans:
+            self._step(plan, None)
+
+    def run(self, plans: Iterable[Plan] = ()) -> None:
         """Take turns among the plans. While one plan thinks, the workers have the others' tasks."""
-        turns: deque[tuple[Plan, Any]] = deque((plan, None) for plan in plans)
-        while turns:
-            plan, results = turns.popleft()
-            try:
-                tasks = plan.send(results)
-            except StopIteration:
-                continue
-            turns.append((plan, self.map(tasks)))
+        self.start(plans)
+        while self._turns:
+            self._step(*self._turns.popleft())
 
-    def _submit(self, tasks: dict[int, Task], ordered: bool = True) -> Iterator[tuple[int, Any]]:
-        numbered = list(tasks.items())
-        if self._fetch is None or not tasks:
-            return ((number, _attempt(task, self._shared)) for number, task in numbered)
-        with self._backend(), suppress(*self._crashes):
-            stream = "generator" if ordered else "generator_unordered"
-            parallel = joblib.Parallel(return_as=stream, pre_dispatch="all", batch_size=1, max_nbytes=None)
-            call = parallel(joblib.delayed(_work)(number, task, self._fetch) for number, task in numbered)
-            self._calls.add(call)
-            return call
-        return iter(())
-
-    def _retrying(self, pending: dict[int, Task], results: Iterator[Any], ordered: bool) -> Iterator[Any]:
-        """After a worker dies, the next task runs alone, so that one which kills it harms no other."""
-        while pending:
-            with suppress(*self._crashes):
-                for number, result in results:
-                    del pending[number]
-                    if not pending:
-                        list(results)  # the reader may stop at the last result, and joblib must see the end
-                    yield result
-            if pending:
-                yield self._alone(pending.pop(min(pending)))
-                results = self._submit(pending, ordered)
-
-    def _alone(self, task: Task) -> Any:
-        for _ in range(2):
-            with suppress(*self._crashes):
-                for _, result in list(self._submit({0: task})):
-                    return result
-        return Failure("The worker process died each time it ran this task. Has it run out of memory?")
-
-    def cancel(self) -> None:
-        """End the tasks that are still running or waiting."""
-        with warnings.catch_warnings(action="ignore"):  # joblib warns of the results that go unread
-            for call in list(self._calls):
-                call.close()
+    def _step(self, plan: Plan, results: Any) -> None:
+        with suppress(StopIteration):
+            self._turns.append((plan, self.map(plan.send(results))))
 
 
-def _work(number: int, task: Task, fetch: Callable[[], Any]) -> tuple[int, Any]:
-    # On Dask, joblib would spread a task's own loops, such as a KNN's predictions, over the cluster again.
+def _submit(pool: Pool, tasks: Iterable[Task]) -> dict[Future[Any], Task]:
+    return {pool.submit(partial(_work, task, pool.fetch)): task for task in tasks}
+
+
+def _results(pool: Pool, pending: dict[Future[Any], Task], ordered: bool) -> Iterator[Any]:
+    """After a worker dies, the next task runs alone, so that one which kills it harms no other."""
+    while pending:
+        with suppress(pool.crash):
+            for future in list(pending) if ordered else as_completed(pending):
+                result = future.result()
+                del pending[future]
+                yield result
+        if pending:
+            first, *rest = pending.values()
+            yield _alone(pool, first)
+            pending = _submit(pool, rest)
+
+
+def _alone(pool: Pool, task: Task) -> Any:
+    for _ in range(2):
+        (future,) = _submit(pool, [task])
+        with suppress(pool.crash):
+            return future.result()
+    return Failure("The worker process died each time it ran this task. Has it run out of memory?")
+
+
+def _work(task: Task, fetch: Callable[[], Any]) -> Any:
+    # joblib would otherwise spread a task's own loops, such as a KNN's predictions, over more workers.
     with joblib.parallel_config(backend="sequential", n_jobs=1):
-        return number, _attempt(task, fetch())
+        return _attempt(task, fetch())
 
 
 def _attempt(task: Task, shared: Any) -> Any:

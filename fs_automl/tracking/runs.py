@@ -81,11 +81,12 @@ class Run:
         status: str = "FINISHED",
     ) -> "Run":
         """Add a child run that has already ended."""
-        lineage = {"mlflow.parentRunId": self.id, "mlflow.user": self._user, **_identity(kind)}
+        labels = {safe_key(key): as_text(value) for key, value in (tags or {}).items()}
+        labels |= {"mlflow.parentRunId": self.id, "mlflow.user": self._user, **_identity(kind)}
         with store.reaching():
-            child = Run(self._client.create_run(self.experiment_id, tags=lineage, run_name=name))
+            child = Run(self._client.create_run(self.experiment_id, tags=labels, run_name=name))
             try:
-                child.log(params, metrics, curves, tags)
+                child.log(params, metrics, curves)
             finally:
                 self._client.set_terminated(child.id, status)
         return child

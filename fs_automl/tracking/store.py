@@ -3,21 +3,22 @@
 import hashlib
 import os
 import shlex
+import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
-from mlflow.store.db.utils import create_sqlalchemy_engine
-from sqlalchemy import make_url
+from mlflow.store.db import utils as databases
+from sqlalchemy import create_engine, make_url
 from sqlalchemy.exc import SQLAlchemyError
 
+from fs_automl.collecting import without_garbage_collection
 from fs_automl.redaction import without_passwords
-from fs_automl.tracking.startup import without_garbage_collection
 
 _LOCAL_UI = "http://127.0.0.1:5000"
 _DATABASE_SERVERS = ("postgresql", "mysql", "mssql")
@@ -39,7 +40,7 @@ def reaching(**settings: str) -> Iterator[None]:
     os.environ.update(unset)
     try:
         yield
-    except (MlflowException, SQLAlchemyError, OSError, ModuleNotFoundError) as error:
+    except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError, ModuleNotFoundError) as error:
         if type(error) is ConnectionError:
             raise
         cause = " ".join(str(error).split())
@@ -54,14 +55,16 @@ def reaching(**settings: str) -> Iterator[None]:
 def connecting() -> Iterator[mlflow.MlflowClient]:
     """Wraps the first calls to the store, which may create its tables or an experiment."""
     quickly = reaching(MLFLOW_HTTP_REQUEST_MAX_RETRIES="1", MLFLOW_HTTP_REQUEST_TIMEOUT="15")
-    with quickly, without_garbage_collection(), _one_process_at_a_time(mlflow.get_tracking_uri()):
+    uri = mlflow.get_tracking_uri()
+    with quickly, without_garbage_collection(), _one_process_at_a_time(uri):
+        _create_if_new(uri)
         yield new_client()
 
 
 def new_client() -> mlflow.MlflowClient:
     if (uri := mlflow.get_tracking_uri()).startswith(_DATABASE_SERVERS):
         # MLflow itself would retry a database that is down, or a wrong password, for 100 seconds.
-        engine = create_sqlalchemy_engine(uri)
+        engine = databases.create_sqlalchemy_engine(uri)
         engine.connect().close()
         engine.dispose()
     return mlflow.MlflowClient()
@@ -95,6 +98,21 @@ def ui_command() -> str | None:
     if not uri.startswith((*_DATABASES, "file:")):
         return None
     return f"mlflow ui --backend-store-uri {shlex.quote(without_passwords(uri))}"
+
+
+def _create_if_new(uri: str) -> None:
+    """Migrate a new SQLite store in memory. On disk, its hundreds of commits can wait for seconds."""
+    migrate = getattr(databases, "_initialize_tables", None)  # without it, MLflow does this in its own way
+    if not (migrate and uri.startswith("sqlite:///")) or (url := make_url(uri)).query:
+        return
+    if url.database in (None, "", ":memory:") or Path(str(url.database)).exists():
+        return
+    engine = create_engine("sqlite://")
+    migrate(engine)
+    with engine.connect() as memory, closing(sqlite3.connect(str(url.database))) as file:
+        if not file.execute("SELECT 1 FROM sqlite_master").fetchone():  # another program may have come first
+            memory.connection.backup(file)
+    engine.dispose()
 
 
 def _one_process_at_a_time(uri: str) -> AbstractContextManager[object]:

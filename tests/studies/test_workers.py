@@ -99,3 +99,16 @@ def test_a_task_that_always_kills_its_worker_fails_alone(tmp_path, monkeypatch):
 def test_a_bad_number_of_jobs_is_refused(n_jobs):
     with pytest.raises(ValueError, match="n_jobs"):
         Workers(n_jobs)
+
+
+def test_started_plans_work_while_the_coordinator_does_something_else(tmp_path):
+    results = []
+
+    def plan():
+        results.extend((yield [lambda path: path.touch() or "done"]))
+
+    with Workers(2, shared=tmp_path / "ran") as workers:
+        workers.start([plan()])
+        assert any((tmp_path / "ran").exists() or time.sleep(0.1) for _ in range(1200))
+        workers.run()
+    assert results == ["done"]

@@ -1,8 +1,11 @@
 import os
+import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import traceback
+from contextlib import closing
 
 import mlflow
 import numpy as np
@@ -109,3 +112,18 @@ def test_a_server_on_postgresql_takes_runs_and_artifacts(mlflow_server, monkeypa
     assert mlflow.artifacts.load_text(f"runs:/{run.id}/note.txt") == "hello"
     assert run.url.startswith(f"{mlflow_server}/#/")
     assert "hunter2" not in "".join(capfd.readouterr())
+
+
+def test_a_new_store_is_as_mlflow_itself_makes_it(empty_store, tmp_path, monkeypatch):
+    def schema(path):
+        with closing(sqlite3.connect(path)) as database:
+            parts = database.execute("SELECT name, sql FROM sqlite_master").fetchall()
+            revision = database.execute("SELECT * FROM alembic_version").fetchall()
+        # Constraints come in any order.
+        return revision, {name: sorted(re.findall(r"\w+", sql or "")) for name, sql in parts}
+
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{(path := tmp_path / 'new folder' / 'mlflow.db')}")
+    with open_run("tune", "mine"):
+        pass
+    assert schema(path) == schema(empty_store)
+    assert len(all_runs()) == 1

@@ -59,7 +59,7 @@ class Coordinator:
             self.recipe = Recipe(own | {"n_jobs": None, "random_state": None}, data, self.seed)
             self.settings = self._settings(own, outer_folds)
             self.work = tasks.Workload(data, self.recipe, self._parts(outer_folds))
-            self.workers = Workers(options["n_jobs"], options["scheduler"], self.work)
+            self.workers = Workers(options["n_jobs"], options["scheduler"], self.work, tasks.compile_kernels)
             if self._storage:
                 fixed = {name: value for name, value in self.settings.items() if name not in _MAY_CHANGE}
                 self._storage.claim(fixed | data_digests(data))
@@ -75,22 +75,22 @@ class Coordinator:
     def __exit__(self, *error: Any) -> None:
         self._stack.__exit__(*error)
 
-    def run(self, finish: Callable[..., Any], folds: Sequence[Plan] = ()) -> None:
-        """Tune, and then run `finish(params, seconds, work)` beside the outer folds' plans.
+    def start(self, finish: Callable[..., Any], folds: Sequence[Plan] = ()) -> None:
+        """Begin to tune. After that, `finish(params, seconds, work)` runs beside the outer folds' plans."""
+        self._finish = finish
+        self.workers.start([self._final_plan(), *folds])
 
-        After Ctrl-C, `finish` runs briefly with the best parameters so far, if there are any.
-        """
+    def run(self) -> None:
+        """After Ctrl-C, `finish` runs briefly with the best parameters so far, if there are any."""
         try:
-            if self.workers.count > 1 and self.workers.local:
-                tasks.compile_kernels(self.work)
-            self.workers.run([self._final_plan(finish), *folds])
+            self.workers.run()
         except KeyboardInterrupt:
-            self.workers.cancel()
+            self.workers.stop()
             if self.final is None and self.studies[0].best_trial is None:
                 raise
             self.interrupted = True
             if self.final is None:
-                self.final = finish(self.studies[0].best_params, _SECONDS_AFTER_INTERRUPT, self.work)
+                self.final = self._finish(self.studies[0].best_params, _SECONDS_AFTER_INTERRUPT, self.work)
 
     def tuning(self, part: int) -> Generator[list[Task], Iterator[Any], None]:
         deadline = self.moment(_TUNING_SHARE)
@@ -151,9 +151,9 @@ class Coordinator:
             notes.append(f"The trials searched samples of {rows:,} rows (max_trial_rows){scored}.")
         return notes
 
-    def _final_plan(self, finish: Callable[..., Any]) -> Plan:
+    def _final_plan(self) -> Plan:
         yield from self.tuning(0)
-        (final,) = yield [partial(finish, self.studies[0].best_params, self.seconds(3))]
+        (final,) = yield [partial(self._finish, self.studies[0].best_params, self.seconds(3))]
         if isinstance(final, Failure):
             raise final
         self.final = final

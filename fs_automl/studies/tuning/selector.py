@@ -134,7 +134,8 @@ class TunedFeatureSelector(SelectorBase):
     def fit_dataset(self, data: Dataset) -> Self:
         """After Ctrl-C, the selector holds the best result so far when the interrupt reaches the caller."""
         with Coordinator(self.get_params(deep=False), data) as coordinator:
-            coordinator.run(run_final)
+            coordinator.start(run_final)
+            coordinator.run()
         study, self.selector_ = coordinator.studies[0], coordinator.final
         self._select(data, self.selector_.support_)
         self.__dict__.update({name: getattr(self.selector_, name) for name in _OF_FINAL_SEARCH})

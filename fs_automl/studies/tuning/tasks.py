@@ -13,14 +13,13 @@ import numpy as np
 
 from fs_automl.fitness.splits import Indices, Pairs
 from fs_automl.selection.dataset import Dataset, constant_score
-from fs_automl.selection.selector import FeatureSelector
+from fs_automl.selection.selector import FeatureSelector, listed
 from fs_automl.studies.identity import describe
 from fs_automl.studies.result import Search
 from fs_automl.studies.tuning.recipe import PROTECTIONS, Recipe, of_model
 from fs_automl.studies.tuning.space import Params, Space
 from fs_automl.studies.tuning.study import Measure, Study
 from fs_automl.studies.workers import Workers
-from fs_automl.tables.columns import Columns
 
 _MEMO_BYTES = 200 * 2**20
 
@@ -63,7 +62,7 @@ class Workload:
 
 
 def compile_kernels(work: Workload) -> None:
-    """A tiny search here, while the workers start, saves each of them from compiling the same code."""
+    """A tiny search, which compiles or loads the code that the real ones need."""
     rng, recipe = np.random.default_rng(0), work.recipe
     y = rng.random(20) if work.data.classes is None else np.arange(20) % 2
     guide = any(recipe.protection("guide", algo) for algo in recipe.algorithms)
@@ -79,8 +78,7 @@ def run_trial(params: Params, split: int, part: int, deadline: float, work: Work
     selector = recipe.selector(params, work.seed(split))
     searcher = copy(selector).set_params(max_rows=recipe.effort.trial_rows)
     if deadline < inf:
-        own = [selector.callbacks] if callable(selector.callbacks) else selector.callbacks or ()
-        searcher.callbacks = [*own, lambda _: time.time() > deadline]
+        searcher.callbacks = [*listed(selector.callbacks), lambda _: time.time() > deadline]
     if recipe.proxy:
         searcher.estimator = None
     searcher.fit_dataset(_on_kernels(train) if recipe.proxy else train)
@@ -88,8 +86,7 @@ def run_trial(params: Params, split: int, part: int, deadline: float, work: Work
         return None
     loss = searcher.fitness_
     if recipe.validates:
-        costs = Columns(train.table.names).costs(selector.costs) if selector.costs is not None else None
-        size = recipe.options["size_penalty"] * np.average(searcher.support_, weights=costs)
+        size = recipe.options["size_penalty"] * searcher.share_
         loss = _held_out_loss(selector, train, test, searcher.support_) + size
     return float(loss), None if part else _details(search_of(searcher))
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fs_automl.collecting import without_garbage_collection
 from fs_automl.redaction import without_passwords
 from fs_automl.search.driver import best_after
 from fs_automl.studies.result import Trial
@@ -83,6 +84,7 @@ def _rescue(result: Result, run_id: str) -> str:
     return f"{_NOT_LOGGED}, but it is saved. Log it later with: {command}"
 
 
+@without_garbage_collection()
 def _log(run: Run, result: Result) -> None:
     result.run_id, result.run_url, result.ui_command = run.id, run.url, run.ui_command
     run.status = "KILLED" if result.interrupted else "FINISHED"

@@ -1,4 +1,4 @@
-"""Shortens MLflow's start."""
+"""Pauses the garbage collector."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_garbage_collection() -> Iterator[None]:
-    """Importing MLflow and opening a store make so many objects that collecting takes a third of the time."""
+    """Imports and MLflow make so many lasting objects that collecting takes up to a third of their time."""
     enabled = gc.isenabled()
     gc.disable()
     try:
