@@ -1,70 +1,50 @@
-"""Find one round's neighbours, by whichever kernel is quicker for each mask."""
+"""Find one round's neighbours, by whichever kernel is quicker for each mask. All give the same answer."""
 
 import math
 
 import numpy as np
 
 from fs_automl.fitness import kernels
+from fs_automl.fitness.boxes import Boxes
 from fs_automl.fitness.rounds import Round, in_blocks
-from fs_automl.fitness.simd import LANES
 from fs_automl.fitness.splits import Indices
+
+_MOST_COARSE_ROWS = 2**16  # beyond, the slots leave too few bits for the distance
 
 
 class Finder:
-    def __init__(self, columns: np.ndarray, rows: Indices, round_: Round, k: int) -> None:
-        self._columns, self._rows, self._folds, self._k = columns, rows, round_.folds.astype(np.int32), k
-        folds = in_blocks(self._folds, self._folds[-1])
-        fold_spans = np.array([folds[:-1].min(axis=1), folds[:-1].max(axis=1)])
+    """Neighbours come nearest first if `ordered`, and with their squared distances if `measured`."""
+
+    def __init__(
+        self, columns: np.ndarray, rows: Indices, round_: Round, k: int, ordered: bool, measured: bool
+    ) -> None:
+        # Named by its first slot, a fold of few rows lies in the span of few blocks.
+        _, firsts, places = np.unique(round_.folds, return_index=True, return_inverse=True)
+        names = firsts[places].astype(np.int32)
+        self._columns, self._boxes, folds = columns, Boxes(columns, rows, names), in_blocks(names, names[-1])
+        spans = np.array([folds.min(axis=1), folds.max(axis=1)])
+        asks = in_blocks(round_.folds < round_.n_splits, False).any(axis=1)
         in_order = np.array_equal(rows, np.arange(len(rows)))
-        slots, asks = np.arange(folds.size).reshape(folds.shape), fold_spans[0] < round_.n_splits
-        self._layout = (in_blocks(rows, 0), len(rows), in_order, folds, slots, fold_spans, asks)
-        self._n_blocks, self._n_slots = len(asks), folds.size
+        self._layout = (in_blocks(rows, 0), len(rows), in_order, folds, spans, asks)
+        self._shape, self._ordered, self._measured = (k, *folds.shape), ordered, measured
+
         # Boxes prune while each feature can be cut several times. Below some rows, sorting costs more.
-        work = len(rows) * asks.mean()
-        self._prunes_up_to = int(np.log2(work / 900)) if k < LANES else 0
+        self._prunes_up_to = int(math.log(len(rows) * asks.mean() / 600, 2.6))
+        self._coarse = columns.dtype == np.float32 and not measured and len(rows) <= _MOST_COARSE_ROWS
+        self._credit = np.zeros(64, np.int64)
 
-    def nearest(self, masks: np.ndarray) -> np.ndarray:
-        keys = _aligned((len(masks), self._n_blocks, self._k, LANES), np.dtype(float))
-        sizes = masks.sum(axis=1, dtype=np.int32).tolist()
-        space = _aligned((self._n_slots * max(sizes),), self._columns.dtype)
-        if min(sizes) > self._prunes_up_to:
-            kernels.all_pairs(self._columns, masks, *self._layout, space, keys)
-            return keys
-        for index, mask in enumerate(masks):
-            if sizes[index] > self._prunes_up_to:
-                kernels.all_pairs(self._columns, mask[None], *self._layout, space, keys[index : index + 1])
-            else:
-                self._prune(mask, space, keys[index])
-        return keys
-
-    def _prune(self, mask: np.ndarray, space: np.ndarray, keys: np.ndarray) -> None:
-        values = self._columns[mask].reshape(mask.sum(), -1).take(self._rows, axis=1).astype(float)
-        order = _tiled_order(values)
-        slots = in_blocks(order, order[-1])
-        lanes = values.take(slots[:-1].T, axis=1)
-        low, high = lanes.min(axis=1), lanes.max(axis=1)
-        low[0], high[0] = np.minimum.accumulate(low[0, ::-1])[::-1], np.maximum.accumulate(high[0])
-        boxes, first_slots = np.array([low.T, high.T], order="C"), slots.T.copy().min(axis=0)
-        rows, folds = self._rows.take(slots), self._folds.take(slots)
-        kernels.nearby_pairs(
-            self._columns, mask, rows, len(order), folds, slots, boxes, first_slots, space, keys
-        )
-
-
-def _tiled_order(values: np.ndarray) -> Indices:
-    """Sort by one feature, cut into slabs of whole blocks, and sort each slab by the next feature."""
-    order = places = np.arange(values.shape[1])
-    slab = math.ceil(len(order) / LANES)
-    for done, column in enumerate(values):
-        within = (column - column.min()) / (2 * np.ptp(column) or 1) + places * (1e-7 / len(places))
-        order = order.take(np.argsort(places // (slab * LANES) + within.take(order)))
-        cuts = round(slab ** (1 / (len(values) - done)))
-        slab = math.ceil(slab / cuts)
-    return order
-
-
-def _aligned(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """An empty array that starts on a cache line, so that no vector straddles two."""
-    size = math.prod(shape) * dtype.itemsize
-    memory = np.empty(size + 64, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % 64)
+    def nearest(self, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The neighbours' slots, as (masks, k, slots), and their distances, or an empty array."""
+        nearest = np.empty((len(masks), *self._shape), np.int32)
+        squares = np.empty((len(masks) * self._measured, *self._shape))
+        wanted = np.ones(len(masks), bool)
+        if self._prunes_up_to > 0:
+            wanted = masks.sum(axis=1) > self._prunes_up_to
+            for index in np.flatnonzero(~wanted).tolist():
+                self._boxes.search(masks[index], index, nearest, squares)
+        if self._coarse:
+            self._credit = credit = self._credit.copy()  # an unpickled array may be read-only
+            kernels.coarse(self._columns, masks, *self._layout, self._ordered, credit, wanted, nearest)
+        if np.count_nonzero(wanted):
+            kernels.exact(self._columns, masks, *self._layout, wanted, nearest, squares)
+        return nearest.reshape(*nearest.shape[:2], -1), squares

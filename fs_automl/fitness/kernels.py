@@ -1,171 +1,167 @@
-"""Exact k nearest neighbours, with no distance matrix. `simd` explains tiles and keys.
+"""Exact k nearest neighbours, with no distance matrix. `tiles` and `lists` explain the terms.
 
-`columns` is the table transposed. `rows`, `folds` and `slots` have shape (blocks, LANES), and end in a block
-of padding. A row's neighbours come from the other folds; `asks` marks the blocks that hold a test row.
+`columns` is the table transposed. `rows` and `folds` have shape (blocks, LANES), and `spans` holds each
+block's least and greatest fold. A row's neighbours come from the other folds; `asks` marks the blocks that
+hold a test row. Results have shape (masks, k, blocks, LANES).
 """
+
+from typing import Any
 
 import numpy as np
 
-from fs_automl.compiling import compiled
-from fs_automl.fitness import simd
-from fs_automl.fitness.simd import LANES
+from fs_automl.fitness import doubts, lists, panels, simd, tiles
+from fs_automl.fitness.lists import SLOT_MASK
+from fs_automl.fitness.simd import LANES, inlined, kernel
 
 Array = np.ndarray
-_PADDING = 1e15  # far from every row, with a square that float32 can still sum
-_UNSEEN = 2.0**127
 
 
-@compiled
-def _gather(columns: Array, mask: Array, rows: Array, n_rows: int, in_order: bool, space: Array) -> Array:
-    """Pack the selected columns as (blocks, features, LANES), so that a tile reads two straight runs."""
-    selected, count = np.empty(len(mask), np.int64), 0
-    for feature in range(len(mask)):
-        selected[count] = feature
-        count += mask[feature]
-    panel = space[: len(rows) * count * LANES].reshape(len(rows), count, LANES)
-    for index in range(count):
-        for block in range(len(rows)):
-            if in_order:
-                simd.copy(columns, selected[index], block, panel, index)
-            else:
-                for lane in range(LANES):
-                    row = rows[block, lane]
-                    panel[block, index, lane] = columns[selected[index], row // LANES, row % LANES]
-    for slot in range(n_rows, rows.size):
-        panel[slot // LANES, 0, slot % LANES] = _PADDING
-    return panel
+@inlined
+def _search(
+    panel: Array,
+    rounded: Any,
+    folds: Array,
+    spans: Array,
+    asks: Array,
+    best: Array,
+    k: int,
+    slot_mask: int,
+    blur: tuple[float, float],
+) -> None:
+    """Fill the lists in `best`, computing each tile once for both of its blocks.
+
+    Keeping sorted lists costs more than a few features' distances do. The k nearest rows lie in the k nearest
+    blocks, so a first pass ranks whole blocks and a second opens only those. With many features or few
+    blocks, repeating those distances would cost more, and rows are inserted at once.
+    """
+    n_blocks, levels = len(asks), best.shape[1]
+    steps = rounded.shape[1] if rounded is not None and rounded.shape[1] else panel.shape[1]
+    by_blocks = n_blocks > levels + (steps if rounded is None else 2.5 * steps) + 4
+    # Blocks meet in groups of `LANES`, which stay in the cache. Each one's least distances to the other
+    # group's then make a tile, to insert like any other.
+    least = simd.empty(by_blocks * 2 * LANES, LANES, panel.dtype)
+    near = simd.empty(by_blocks * n_blocks, levels, best.dtype)
+    lists.clear(best)
+    lists.clear(near)
+    for group_a in range(0, n_blocks, LANES):
+        for group_b in range(group_a, n_blocks, LANES):
+            second = LANES * (group_a != group_b)
+            for a in range(group_a, min(group_a + LANES, n_blocks)):
+                for b in range(max(a, group_b), min(group_b + LANES, n_blocks)):
+                    one_fold = min(spans[0, a], spans[0, b]) == max(spans[1, a], spans[1, b])
+                    if one_fold or not (asks[a] or asks[b]):
+                        if by_blocks:
+                            tiles.exclude(least, a - group_a, b - group_b)
+                            tiles.exclude(least, second + b - group_b, a - group_a)
+                        continue
+                    mixed = max(spans[0, a], spans[0, b]) <= min(spans[1, a], spans[1, b])
+                    tile = tiles.between(panel, rounded, folds, mixed, a, b)
+                    if by_blocks:
+                        simd.store(tiles.lowest(tile), least, a - group_a, b - group_b)
+                        simd.store(tiles.lowest_transposed(tile), least, second + b - group_b, a - group_a)
+                    else:
+                        tile = tiles.as_floats(tile, rounded)
+                        for side in range(1 + (a != b)):
+                            queries, training = (b, a) if side else (a, b)
+                            if asks[queries]:
+                                facing = tiles.transpose(tile) if side else tile
+                                lists.insert(facing, best, slot_mask, queries, 0, training * LANES, 1)
+            for place in range(by_blocks * (LANES + second)):
+                a, group = (group_a + place, group_b) if place < LANES else (group_b + place - LANES, group_a)
+                if a < n_blocks and asks[a]:
+                    for row in range(n_blocks - group, LANES):
+                        tiles.exclude(least, place, row)
+                    tile = tiles.as_floats(tiles.load(least, place), rounded)
+                    lists.insert(tile, near, slot_mask, a, 0, group * LANES, LANES)
+    for a in range(n_blocks):
+        for level in range(by_blocks * asks[a] * levels):
+            kth, next_block = simd.load(best, a, k - 1), simd.load(near, a, level)
+            if level >= k and not lists.in_doubt(kth, next_block, slot_mask, blur):
+                break
+            firsts = lists.slots_at(near, slot_mask, a, level)
+            tile = tiles.as_floats(tiles.to_own_blocks(panel, rounded, folds, a, firsts), rounded)
+            # Each block before has put a nearer row in the list, so the levels above stay as they are.
+            lists.insert(tile, best, slot_mask, a, level, firsts, 1)
 
 
-@compiled
-def all_pairs(
+@kernel
+def exact(
     columns: Array,
     masks: Array,
     rows: Array,
     n_rows: int,
     in_order: bool,
     folds: Array,
-    slots: Array,
-    fold_spans: Array,
+    spans: Array,
     asks: Array,
-    space: Array,
-    keys: Array,
+    wanted: Array,
+    nearest: Array,
+    squares: Array,
 ) -> None:
-    """Fill `keys` (masks, blocks, k, LANES), computing each tile once for both of its blocks.
-
-    Keeping sorted lists costs more than a few features' distances do. The k nearest rows lie in the k nearest
-    blocks, so a first pass ranks whole blocks and a second opens only those. With many features and few rows,
-    repeating those distances would cost more, and rows are inserted at once.
-    """
-    n_blocks, k = len(asks), keys.shape[2]
-    low, high = fold_spans[0], fold_spans[1]
-    near = np.empty(keys.shape[1:])
-    unseen = np.empty(1)
-    unseen[0] = _UNSEEN
-    unseen.view(np.int64)[0] |= n_blocks * LANES
+    """Fill `nearest` with slots, and `squares` with distances unless it is empty, for the `wanted` masks."""
+    k = nearest.shape[1]
     for index in range(len(masks)):
-        panel, best = _gather(columns, masks[index], rows, n_rows, in_order, space), keys[index]
-        by_blocks = panel.shape[1] < 2 * n_blocks and n_blocks > 2 * k
-        seldom_improves = n_blocks > 8 * k * LANES
-        best.fill(unseen[0])
-        near.fill(unseen[0])
-        for a in range(n_blocks):
-            for b in range(a, n_blocks):
-                mixed = max(low[a], low[b]) <= min(high[a], high[b])
-                if min(low[a], low[b]) == max(high[a], high[b]) or not (asks[a] or asks[b]):
-                    continue
-                tile, mutual = simd.distances(panel, folds, mixed, a, b), asks[b] and a != b
-                if by_blocks:
-                    if asks[a]:
-                        least = simd.lowest(tile)
-                        if not seldom_improves or simd.improves(least, near, a, b * LANES):
-                            simd.insert_block(least, near, a, b)
-                    if mutual:
-                        least = simd.lowest_transposed(tile)
-                        if not seldom_improves or simd.improves(least, near, b, a * LANES):
-                            simd.insert_block(least, near, b, a)
-                else:
-                    if asks[a]:
-                        simd.insert_rows(tile, best, a, slots, b)
-                    if mutual:
-                        simd.insert_rows(simd.transpose(tile), best, b, slots, a)
-            if by_blocks and asks[a]:
-                for level in range(k):
-                    simd.open_blocks(panel, folds, best, near, a, level)
+        if not wanted[index]:
+            continue
+        panel = panels.gather(columns, masks[index], rows, in_order)
+        best = simd.empty(len(rows), k, np.float64)
+        panels.pad(panel, n_rows)
+        _search(panel, None, folds, spans, asks, best, k, SLOT_MASK, (0.0, 0.0))
+        for a in range(len(rows)):
+            for level in range(k):
+                simd.store(lists.slots_at(best, SLOT_MASK, a, level), nearest, index, level, a)
+                if len(squares):
+                    simd.store(simd.load(best, a, level), squares, index, level, a)
 
 
-@compiled
-def _queue_within(reach: float, boxes: Array, a: int, gaps: Array, queue: Array) -> int:
-    """Queue the other blocks whose squared gap to block `a` is within reach, and count them."""
-    count = 0
-    for step in (-1, 1):
-        b = a + step
-        while 0 <= b < len(gaps):
-            gap = 0.0
-            for feature in range(boxes.shape[2]):
-                gap += (
-                    max(
-                        boxes[0, b, feature] - boxes[1, a, feature],
-                        boxes[0, a, feature] - boxes[1, b, feature],
-                        0.0,
-                    )
-                    ** 2
-                )
-                if feature == 0 and gap > reach:
-                    b = -2  # the first feature only gets farther from here
-                    break
-            if b >= 0:
-                gaps[b], queue[count] = gap, b
-                count += gap <= reach
-                b += step
-    return count
-
-
-@compiled
-def nearby_pairs(
+@kernel
+def coarse(
     columns: Array,
-    mask: Array,
+    masks: Array,
     rows: Array,
     n_rows: int,
+    in_order: bool,
     folds: Array,
-    slots: Array,
-    boxes: Array,
-    first_slots: Array,
-    space: Array,
-    keys: Array,
+    spans: Array,
+    asks: Array,
+    ordered: bool,
+    credit: Array,
+    wanted: Array,
+    nearest: Array,
 ) -> None:
-    """Fill `keys` (blocks, k, LANES) from rows in compact blocks, skipping those whose box is too far.
+    """The same neighbours as `exact` finds, by coarse keys and, where it pays, a rounded panel.
 
-    `boxes` is (2, blocks, features): bounds on each block's values, which for the first feature never fall.
+    A mask stays `wanted` if it leaves too many doubts. That costs its band of sizes `credit`, and a band in
+    debt is seldom tried.
     """
-    panel, n_blocks = _gather(columns, mask, rows, n_rows, False, space), len(keys)
-    best, gaps, queue = (
-        np.empty((n_blocks, keys.shape[1], LANES)),
-        np.empty(n_blocks),
-        np.empty(n_blocks, np.int64),
-    )
-    best.fill(_UNSEEN)
-    keys.fill(_UNSEEN)
-    for a in range(n_blocks):
-        lanes, reach, queued = min(LANES, n_rows - a * LANES), _UNSEEN, 1
-        queue[0], gaps[a] = a, 0.0
-        # The nearest boxes come first, so that the reach shrinks before the others are tried.
-        for share in (1.0, 0.1, 0.4, 1.0):
-            waiting, limit = 0, share * reach
-            for place in range(queued):
-                b = queue[place]
-                if gaps[b] > limit:
-                    queue[waiting] = b
-                    waiting += 1
-                elif gaps[b] <= reach:
-                    tile = simd.distances(panel, folds, True, a, b)
-                    if simd.improves(simd.lowest(tile), best, a, first_slots[b]):
-                        simd.insert_rows(tile, best, a, slots, b)
-                        reach = 0.0
-                        for lane in range(lanes):
-                            reach = max(reach, 1.001 * best[a, -1, lane])  # a margin for rounding
-            if limit == _UNSEEN:
-                waiting = _queue_within(reach, boxes, a, gaps, queue)
-            queued = waiting
-        for lane in range(lanes):
-            for level in range(keys.shape[1]):
-                keys[slots[a, lane] // LANES, level, slots[a, lane] % LANES] = best[a, level, lane]
+    n_blocks, k, slot_mask = len(rows), nearest.shape[1], 255
+    while slot_mask < rows.size - 1:
+        slot_mask = 2 * slot_mask + 1
+    for index in range(len(masks)):
+        if not wanted[index]:
+            continue
+        features = np.count_nonzero(masks[index])
+        band = int(2 * np.log2(1 + features))
+        if credit[band] < 0:
+            credit[band] += 1
+            continue
+        panel = panels.gather(columns, masks[index], rows, in_order)
+        grain = panels.grain_of(panel)
+        # Rounding saves time on every pair of rows, but adds doubts in step with the features and with k.
+        doubtful = 0 if grain else features * k
+        rounds = features > 3 and doubtful * (k if ordered else 2) < 6 * n_rows and features < 2**17
+        rounded = simd.empty(n_blocks, rounds * (features + 3) // 2, np.int32)
+        unit, slack = panels.round_into(rounded, panel, n_rows, grain) if rounds else (float(grain) ** 2, 0.0)
+        # Multiples of a unit fit a coarse key whole, until they reach the bits that the slot takes.
+        blur = unit * (2**24 // (slot_mask + 1)), slack
+        panels.pad(panel, n_rows)
+        spares = 2 + rounds * doubtful // 300
+        best = simd.empty(n_blocks, (k + spares + 3) // 4 * 4, np.int32)  # levels cost least in fours
+        _search(panel, rounded, folds, spans, asks, best, k, slot_mask, blur)
+        # What this saves over `exact`, and what measuring a block again costs, both in cycles.
+        budget = n_rows * (30 * k + n_blocks * (1 + rounds * features // 5)) // (60 + 3 * features)
+        settled = doubts.settle(panel, n_rows, folds, asks, best, k, ordered, slot_mask, blur, budget)
+        wanted[index], credit[band] = not settled, min(credit[band] + (8 if settled else -32), 100)
+        for a in range(len(rows)):
+            for level in range(k):
+                simd.store(lists.slots_at(best, slot_mask, a, level), nearest, index, level, a)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from fs_automl.fitness.finder import Finder
+from fs_automl.fitness.lists import SLOT_MASK
 from fs_automl.fitness.metrics import Output
 from fs_automl.fitness.precision import kernel_columns
 from fs_automl.fitness.rounds import rounds_of
-from fs_automl.fitness.simd import LANES, SLOT_MASK
+from fs_automl.fitness.simd import LANES
 from fs_automl.fitness.splits import Splits, fewest_training_rows
 from fs_automl.fitness.target import Target
 from fs_automl.fitness.votes import Ballot, Weighting
@@ -39,16 +40,18 @@ class Neighbours:
         place[stored] = np.arange(len(stored))
         columns, n_classes = kernel_columns(X, stored), 0 if target.classes is None else len(target.classes)
 
+        # Whole votes add up alike in any order.
+        ordered, measured = weighting != "uniform" or not n_classes, weighting == "distance"
         self._steps, tested, split_of, splits_before = [], [], [], 0
         for round_ in self.rounds:
             slots = round_.tested_slots()
             ballot = Ballot(target.y[round_.rows], n_classes, slots, k, weighting)
-            self._steps.append((Finder(columns, place[round_.rows], round_, k), ballot))
+            self._steps.append((Finder(columns, place[round_.rows], round_, k, ordered, measured), ballot))
             tested.append(round_.rows[slots])
             split_of.append(round_.folds[slots] + splits_before)
             splits_before += round_.n_splits
         self.tested, self.split_of = np.concatenate(tested), np.concatenate(split_of)
 
     def predict(self, masks: np.ndarray, output: Output) -> np.ndarray:
-        parts = [ballot.predict(finder.nearest(masks), output) for finder, ballot in self._steps]
+        parts = [ballot.predict(*finder.nearest(masks), output) for finder, ballot in self._steps]
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)

@@ -42,8 +42,8 @@ class Round:
 
 
 def in_blocks(values: np.ndarray, padding: int) -> np.ndarray:
-    """Reshape to (blocks, LANES), with a last block of padding alone."""
-    padded = np.full(len(values) + -len(values) % LANES + LANES, padding, values.dtype)
+    """Reshape to (blocks, LANES), padding the last block."""
+    padded = np.full(len(values) + -len(values) % LANES, padding, values.dtype)
     padded[: len(values)] = values
     return padded.reshape(-1, LANES)
 

@@ -1,4 +1,4 @@
-"""What each slot's neighbours predict. `keys` is (masks, blocks, k, LANES), and results are (masks, slots).
+"""What each slot's neighbours predict. `nearest` is (masks, k, slots), and results are (masks, slots).
 
 `weights` is (masks or 1, k, slots). Every inner loop runs along the slots, so that it is vectorised.
 """
@@ -10,40 +10,29 @@ import numpy as np
 from fs_automl.compiling import compiled
 from fs_automl.fitness.metrics import Output
 from fs_automl.fitness.rounds import in_blocks
-from fs_automl.fitness.simd import LANES, SLOT_MASK, TOUCHING
+from fs_automl.fitness.simd import subroutine
+from fs_automl.fitness.tiles import TOUCHING
 
 Array = np.ndarray
 Weighting = Literal["uniform", "distance", "rank"]
 """By "rank", the weight falls linearly from the nearest neighbour to the k-th."""
 
 
-@compiled
-def _look_up(keys: Array, targets: Array, seen: Array) -> None:
+@subroutine
+def _look_up(nearest: Array, targets: Array, seen: Array) -> None:
     """Fill `seen` (k, slots) with the neighbours' targets."""
-    bits, last = keys.view(np.uint64), np.uint64(len(targets) - 1)
-    for level in range(keys.shape[1]):
-        for block in range(len(keys)):
-            for lane in range(LANES):
-                slot = min(bits[block, level, lane] & np.uint64(SLOT_MASK), last)  # an untested slot has none
-                seen[level, np.uint64(block * LANES + lane)] = targets[slot]
+    for level in range(len(seen)):
+        for slot in range(len(targets)):
+            seen[level, slot] = targets[np.uint32(nearest[level, slot])]
 
 
-@compiled
-def weigh_by_distance(keys: Array, weights: Array) -> None:
+def _by_distance(squares: Array) -> Array:
     """As in scikit-learn: by inverse distance, unless some neighbours coincide with the query."""
-    for index in range(len(keys)):
-        for block in range(keys.shape[1]):
-            for level in range(keys.shape[2]):
-                for lane in range(LANES):
-                    squared, coincides = (
-                        keys[index, block, level, lane],
-                        keys[index, block, 0, lane] < 2 * TOUCHING,
-                    )
-                    weight = 1.0 * (squared < 2 * TOUCHING) if coincides else 1 / np.sqrt(squared)
-                    weights[index, level, block * LANES + lane] = weight
+    coincide = squares < 2 * TOUCHING
+    return np.where(coincide[:, :1], coincide, 1 / np.sqrt(squares))
 
 
-@compiled
+@subroutine
 def _tally(seen: Array, weights: Array, label: Array, tally: Array) -> None:
     """The weight of the neighbours that have each slot's `label`."""
     tally.fill(0)
@@ -53,11 +42,11 @@ def _tally(seen: Array, weights: Array, label: Array, tally: Array) -> None:
 
 
 @compiled
-def vote(keys: Array, labels: Array, weights: Array, classes: Array, winners: Array) -> None:
+def vote(nearest: Array, labels: Array, weights: Array, classes: Array, winners: Array) -> None:
     """A tie goes to the lower class."""
     seen, tally, most = np.empty(weights.shape[1:], np.int32), np.empty(len(labels)), np.empty(len(labels))
-    for index in range(len(keys)):
-        _look_up(keys[index], labels, seen)
+    for index in range(len(nearest)):
+        _look_up(nearest[index], labels, seen)
         candidates, winner = classes if len(classes) else seen, winners[index]
         most.fill(0)
         for place in range(len(candidates)):
@@ -72,11 +61,13 @@ def vote(keys: Array, labels: Array, weights: Array, classes: Array, winners: Ar
 
 
 @compiled
-def brier(keys: Array, labels: Array, weights: Array, totals: Array, classes: Array, errors: Array) -> None:
+def brier(
+    nearest: Array, labels: Array, weights: Array, totals: Array, classes: Array, errors: Array
+) -> None:
     """The squared error of the vote shares, summed over classes."""
     seen, tally = np.empty(weights.shape[1:], np.int32), np.empty(len(labels))
-    for index in range(len(keys)):
-        _look_up(keys[index], labels, seen)
+    for index in range(len(nearest)):
+        _look_up(nearest[index], labels, seen)
         candidates, error = classes if len(classes) else seen, errors[index]
         weight, total = weights[index % len(weights)], totals[index % len(weights)]
         error.fill(0)
@@ -92,11 +83,11 @@ def brier(keys: Array, labels: Array, weights: Array, totals: Array, classes: Ar
 
 
 @compiled
-def tallies(keys: Array, labels: Array, weights: Array, tally: Array) -> None:
+def tallies(nearest: Array, labels: Array, weights: Array, tally: Array) -> None:
     """Add each neighbour's weight to `tally` (masks, slots, classes)."""
     seen = np.empty(weights.shape[1:], np.int32)
-    for index in range(len(keys)):
-        _look_up(keys[index], labels, seen)
+    for index in range(len(nearest)):
+        _look_up(nearest[index], labels, seen)
         weight = weights[index % len(weights)]
         for slot in range(len(labels)):
             for level in range(len(seen)):
@@ -104,11 +95,11 @@ def tallies(keys: Array, labels: Array, weights: Array, tally: Array) -> None:
 
 
 @compiled
-def sums(keys: Array, targets: Array, weights: Array, total: Array) -> None:
+def sums(nearest: Array, targets: Array, weights: Array, total: Array) -> None:
     """Add each neighbour's weighted target to `total`."""
     seen = np.empty(weights.shape[1:])
-    for index in range(len(keys)):
-        _look_up(keys[index], targets, seen)
+    for index in range(len(nearest)):
+        _look_up(nearest[index], targets, seen)
         weight = weights[index % len(weights)]
         for level in range(len(seen)):
             for slot in range(len(targets)):
@@ -119,7 +110,7 @@ class Ballot:
     """Turns one round's neighbours into predictions for its tested slots."""
 
     def __init__(self, y: Array, n_classes: int, tested: Array, k: int, weighting: Weighting) -> None:
-        self._y = in_blocks(y.astype(np.int32 if n_classes else float), 0)[:-1].ravel()
+        self._y = in_blocks(y.astype(np.int32 if n_classes else float), 0).ravel()
         self._n_classes, self._tested, self._by_distance = n_classes, tested, weighting == "distance"
         by_level = np.arange(k, 0.0, -1) if weighting == "rank" else np.ones(k)
         self._weights = np.tile(by_level[:, None], (1, 1, len(self._y)))
@@ -129,20 +120,20 @@ class Ballot:
             np.arange(n_classes * (n_classes <= k), dtype=np.int32)[:, None], len(self._y)
         )
 
-    def predict(self, keys: Array, output: Output) -> Array:
-        y, weights, totals, shape = self._y, self._weights, self._totals, (len(keys), len(self._y))
+    def predict(self, nearest: Array, squares: Array, output: Output) -> Array:
+        y, weights, totals, shape = self._y, self._weights, self._totals, (len(nearest), len(self._y))
         result: Array
         if self._by_distance:
-            weigh_by_distance(keys, weights := np.empty((len(keys), *weights.shape[1:])))
+            weights = _by_distance(squares.reshape(nearest.shape))
             totals = weights.sum(axis=1)
         if output == "label":
-            vote(keys, y, weights, self._classes, result := np.zeros(shape, np.int32))
+            vote(nearest, y, weights, self._classes, result := np.zeros(shape, np.int32))
         elif output == "brier":
-            brier(keys, y, weights, totals, self._classes, result := np.empty(shape))
+            brier(nearest, y, weights, totals, self._classes, result := np.empty(shape))
         elif output == "shares":
-            tallies(keys, y, weights, result := np.zeros((*shape, self._n_classes)))
+            tallies(nearest, y, weights, result := np.zeros((*shape, self._n_classes)))
             result /= totals[..., None]
         else:  # with two classes, the share of the second is the mean of the labels
-            sums(keys, y.astype(float), weights, result := np.zeros(shape))
+            sums(nearest, y.astype(float), weights, result := np.zeros(shape))
             result /= totals
         return result.take(self._tested, axis=1)
