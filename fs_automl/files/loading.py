@@ -18,6 +18,7 @@ from scipy.io.matlab import MatReadError
 from fs_automl.files import formats
 from fs_automl.files.sheets import OPENERS, Dialect, read_delimited, read_workbook
 from fs_automl.files.source import Source
+from fs_automl.files.tidying import holds_only_words
 from fs_automl.tables import as_frame
 from fs_automl.tables.cells import misreading, read_column
 
@@ -71,7 +72,9 @@ def load_dataset(
     name = read.target(target)
     X = read.frame.drop(columns=name)
     texts = (X[column] for column, dtype in X.dtypes.items() if dtype.kind == "O")
-    doubts = [misreading(column, read_column(column)[2] or []) for column in texts]
+    doubts = [
+        misreading(column, read_column(column)[2] or []) for column in texts if not holds_only_words(column)
+    ]
     for note in filter(None, read.notes + doubts):
         warnings.warn(f"{Path(str(source)).name}: {note}", stacklevel=2)
     return X, read.frame[name]

@@ -5,7 +5,9 @@ import csv
 import gzip
 import lzma
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -57,11 +59,16 @@ def read_delimited(path: Path, dialect: Dialect) -> Source:
 
     position = {name: index for index, name in enumerate(layout.names)}
 
-    def read(names: list[str], **options: Any) -> pd.DataFrame:
+    @contextmanager
+    def below_header() -> Iterator[IO[str]]:
         with dialect.open(path) as file:
             # Skipping by the reader that counted the rows leaves no room for disagreement.
             for _ in zip(range(layout.start), _rows(file, separator), strict=False):
                 pass
+            yield file
+
+    def read(names: list[str], **options: Any) -> pd.DataFrame:
+        with below_header() as file:
             return pd.read_csv(
                 file,
                 sep=r"\s+" if separator == " " else separator,
@@ -74,8 +81,8 @@ def read_delimited(path: Path, dialect: Dialect) -> Source:
                 **options,
             )
 
-    with dialect.open(path) as file:
-        _check_widths(_rows(file, separator, strip=False), layout.start, len(layout.names))
+    with below_header() as file:
+        _check_widths(file, separator, layout.start, len(layout.names))
     frame = read(layout.names, na_values=MISSING, decimal=decimal or ".")
     frame = tidy(frame.copy(), decimal)  # the copy joins the columns, which pandas reads as a block each
     return Source(
@@ -126,12 +133,15 @@ def _sample(lines: list[str], separator: str) -> Rows:
         return []
 
 
-def _check_widths(rows: Iterator[list[str]], start: int, width: int) -> None:
+def _check_widths(lines: Iterator[str], separator: str, start: int, width: int) -> None:
     """pandas would pad a short row, so that a lost cell shifts the others unnoticed."""
-    for index, row in enumerate(rows):
-        if len(row) != width and index >= start and "".join(row[width:] or row).strip():
+    for number, line in enumerate(lines, start + 1):
+        if separator != " " and '"' not in line and line.count(separator) == width - 1:
+            continue  # counting is several times as fast as parsing
+        row = next(_rows(chain([line], lines), separator, strip=False))  # a quoted cell may span lines
+        if len(row) != width and "".join(row[width:] or row).strip():
             shown = ", ".join(row[:6])[:80]
-            raise ValueError(f"row {index + 1} has {len(row)} cell(s), and the others {width}: {shown!r}.")
+            raise ValueError(f"row {number} has {len(row)} cell(s), and the others {width}: {shown!r}.")
 
 
 def _restored(frame: pd.DataFrame, written: pd.DataFrame) -> pd.DataFrame:

@@ -1,16 +1,19 @@
 """Cells as people and spreadsheets write them, into columns of numbers, dates and text."""
 
 import re
+from functools import lru_cache
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from fs_automl.files.layout import Rows
-from fs_automl.tables.cells import LOCAL_DATE, NO_TEXT, parse, starts_with_words
+from fs_automl.tables.cells import LOCAL_DATE, NO_NUMBER, NO_TEXT, parse, starts_with_words
 
 MISSING = [*NO_TEXT, "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
+_MAY_BE_A_VALUE = re.compile(rf"(?![^\W\d]).*\d|\W*(inf|nan|true|false)|{LOCAL_DATE.pattern}", re.I | re.S)
+"""The start of a number, a boolean or a date. After a first letter, as in "A1", digits are harmless."""
 _THOUSANDS = {".": r"[,'\s]", ",": r"[.'\s]"}
 
 
@@ -28,10 +31,11 @@ def decimal_mark(rows: Rows) -> str | None:
 
 def tidy(frame: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
     """Drop empty rows and nameless empty columns, type the rest, and refuse rows that are not data."""
-    loose = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
-    frame = with_columns(frame, {name: _stripped(frame[name]) for name in loose})
-    present = frame.notna()
-    padding = frame.columns.str.startswith("Unnamed: ") & ~present.any()
+    texts = {name: frame[name] for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
+    loose = [name for name, column in texts.items() if not holds_only_words(column)]
+    frame = with_columns(frame, {name: _stripped(texts[name]) for name in loose})
+    present = ~frame.isna().to_numpy()
+    padding = frame.columns.str.startswith("Unnamed: ") & ~present.any(axis=0)
     frame = frame.loc[present.any(axis=1), ~padding]
     typed, strays = {}, []
     if len(frame) < len(present):  # the empty rows made floats of integers
@@ -49,6 +53,20 @@ def tidy(frame: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
             "If it holds units or a second header, remove it."
         )
     return frame
+
+
+def holds_only_words(column: pd.Series) -> bool:
+    """A quick proof that a column is tidy text, which matters when there are thousands."""
+    if not isinstance(column.dtype, pd.StringDtype):
+        return False
+    cells = {cell for cell in column.array.unique().tolist() if isinstance(cell, str)}
+    return len(cells) > 1 and all(map(_is_word, cells))
+
+
+@lru_cache(1024)
+def _is_word(cell: str) -> bool:
+    special = cell.lower() in NO_NUMBER or _SUMMARY.fullmatch(cell) or _MAY_BE_A_VALUE.match(cell)
+    return not special and cell == normalize("NFC", cell.strip())
 
 
 def with_columns(frame: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
