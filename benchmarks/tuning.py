@@ -1,4 +1,4 @@
-"""What `tune` costs: `python -m benchmarks.tuning [cores] [scale] [coordinator] [tracking]`.
+"""What `tune` costs: `python -m benchmarks.tuning [cores] [notebook] [scale] [coordinator] [tracking]`.
 
 Every job runs in a new process, so its time includes starting the workers, but not the coordinator's imports.
 """
@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import suppress
 
@@ -39,7 +40,9 @@ def job(name, options):
     from fs_automl import tune
 
     X, y = table(name)
-    if options.pop("warm", False):  # starts the workers, and loads the compiled kernels
+    if options.pop("threaded", False):  # as in a notebook, which rules out forking
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
+    if options.pop("warm", False):  # loads the compiled kernels, and starts any workers that are kept
         tune(X[:100], y[:100], **options, n_trials=1, track=False, progress=False)
     started, busy = time.perf_counter(), time.process_time()
     result = tune(X, y, **{"track": False, "progress": False} | options)
@@ -54,12 +57,12 @@ def job(name, options):
     }
 
 
-def measured(name, **options):
-    """The job's figures, with the peak memory of all its processes. Shared pages count once."""
+def measured(name, memory=False, **options):
+    """The job's figures. `memory` adds the peak of all its processes, where shared pages count once."""
     command = [sys.executable, "-m", "benchmarks.tuning", "--job", json.dumps([name, options])]
     peak = 0
     with psutil.Popen(command, stdout=subprocess.PIPE) as process:
-        while process.poll() is None:
+        while memory and process.poll() is None:  # looking takes time from a job that uses every core
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(one.memory_full_info().pss for one in family))
@@ -68,25 +71,34 @@ def measured(name, **options):
 
 
 def cores(algorithms):
+    """A process's first call, on each side."""
     for algo in algorithms or ALGORITHMS:
-        one, two, first = (
-            measured("breast cancer", algo=algo, n_jobs=n_jobs, warm=warm)
-            for n_jobs, warm in ((1, True), (2, True), (2, False))
-        )
-        yield {
-            "algo": algo,
-            "1 core, s": one["seconds"],
-            "2 cores, s": two["seconds"],
-            "ratio": one["seconds"] / two["seconds"],
-            "starting the workers too": one["seconds"] / first["seconds"],
-            "same result": all(one[key] == two[key] for key in ("selected", "test_score")),
-        }
+        yield {"algo": algo} | one_and_two_cores(algo=algo)
+
+
+def notebook(algorithms):
+    """The same where workers cannot be forked: a first call starts them, and a later one finds them."""
+    for algo in algorithms or ["lrgoa"]:
+        for call in ("first", "later"):
+            yield {"algo": algo, "call": call} | one_and_two_cores(
+                algo=algo, threaded=True, warm=call == "later"
+            )
+
+
+def one_and_two_cores(**options):
+    one, two = (measured("breast cancer", n_jobs=n_jobs, **options) for n_jobs in (1, 2))
+    return {
+        "1 core, s": one["seconds"],
+        "2 cores, s": two["seconds"],
+        "ratio": one["seconds"] / two["seconds"],
+        "same result": all(one[key] == two[key] for key in ("selected", "test_score")),
+    }
 
 
 def scale(algorithms):
     for algo in algorithms or ["auto"]:
         for name, limit in (("tall", None), ("tall", 60), ("wide", None)):
-            run = measured(name, algo=algo, time_limit=limit)
+            run = measured(name, memory=True, algo=algo, time_limit=limit)
             found = {"planted": len(set(PLANTED) & set(run["selected"])), "selected": len(run["selected"])}
             del run["coordinator_seconds"]
             yield {"algo": algo, "table": name, "time_limit": limit} | run | found
@@ -120,7 +132,8 @@ def tracking(algorithms):
             plain = measured("breast cancer", algo=algo)["seconds"]
             for store in ("new", "existing"):
                 tracked = measured("breast cancer", algo=algo, track=True, folder=folder)["seconds"]
-                yield {"algo": algo, "store": store, "untracked, s": plain, "tracked, s": tracked}
+                times = {"untracked, s": plain, "tracked, s": tracked, "more": tracked - plain}
+                yield {"algo": algo, "store": store} | times
 
 
 def run_job(name, options):
@@ -142,7 +155,13 @@ def run_job(name, options):
         return run
 
 
-PARTS = {"cores": cores, "scale": scale, "coordinator": coordinator, "tracking": tracking}
+PARTS = {
+    "cores": cores,
+    "notebook": notebook,
+    "scale": scale,
+    "coordinator": coordinator,
+    "tracking": tracking,
+}
 
 
 def main():
@@ -158,9 +177,11 @@ def main():
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"unknown part {unknown.pop()!r}")
     measured("breast cancer", n_trials=1, outer_folds=0, n_jobs=1)  # compiles the kernels
-    for part in arguments.parts or PARTS:
+    for part in (parts := arguments.parts or PARTS):
+        if len(parts) > 1:
+            print(f"\n== {part}", flush=True)
         rows = pd.DataFrame(PARTS[part](arguments.algo))
-        print(f"\n{part}\n{rows.to_string(index=False, float_format='{:.3g}'.format)}", flush=True)
+        print(rows.to_string(index=False, float_format="{:.3g}".format), flush=True)
 
 
 if __name__ == "__main__":

@@ -3,23 +3,16 @@
 import os
 import sys
 import warnings
+from importlib import import_module
+
+from benchmarks.speed import FIGURES
 
 # Before any library loads, since each reads these once.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from benchmarks.speed import fit, scorer, selector
-
-FIGURES = {
-    "scorer": scorer.beside_peers,
-    "cliffs": scorer.cliffs,
-    "fit": fit.beside_libraries,
-    "estimators": selector.other_estimators,
-    "auto": selector.auto,
-    "growth": selector.growth,
-    "compiling": selector.compiling,
-}
-
 warnings.simplefilter("ignore")
-for name in sys.argv[1:] or FIGURES:
-    print(f"\n== {name}", flush=True)
-    FIGURES[name]()
+for name in (names := sys.argv[1:] or FIGURES):
+    if len(names) > 1:
+        print(f"\n== {name}", flush=True)
+    module, function = FIGURES[name]
+    getattr(import_module(f"benchmarks.speed.{module}"), function)()

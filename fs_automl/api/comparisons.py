@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fs_automl.api.common import check_names, without_autologging
+from fs_automl.collecting import without_garbage_collection
 from fs_automl.files import SUFFIXES
 from fs_automl.studies.comparison.plan import Plan
 from fs_automl.studies.comparison.result import Comparison, Report
@@ -73,7 +74,8 @@ class Job:
     def _open_run(self) -> AbstractContextManager[Any]:
         if not self.track:
             return nullcontext()
-        from fs_automl.tracking.runs import open_run
+        with without_garbage_collection():
+            from fs_automl.tracking.runs import open_run
 
         return open_run(self.kind, self.run_name, experiment=self.experiment)
 

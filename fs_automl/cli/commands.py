@@ -9,6 +9,7 @@ import click
 import fs_automl
 from fs_automl.cli import options as o
 from fs_automl.cli.options import given, taking
+from fs_automl.collecting import without_garbage_collection
 
 _SELECTOR = (o.CONSTRAINTS, o.MODEL, o.SEARCH, o.ITERATIONS)
 
@@ -41,7 +42,8 @@ def tune(source: str | None) -> None:
     options = given(o.COLUMNS, o.ALGORITHM, *_SELECTOR, o.TRIALS, o.TUNING, o.WORK, o.STUDY)
     if storage := os.environ.get("FS_AUTOML_STORAGE"):
         options.setdefault("storage", storage)
-    from fs_automl.cli.inputs import read_job
+    with without_garbage_collection():
+        from fs_automl.cli.inputs import read_job
 
     _, X, y, options = read_job(name, options, note)
     result = fs_automl.tune(X, y, data_name=Path(name).name, **options)
@@ -62,7 +64,8 @@ def select(source: str | None) -> None:
     """
     if not (name := _once("data", source, o.DATA)):
         raise click.UsageError("Give the table to select from.")
-    from fs_automl.cli.selecting import write_selection
+    with without_garbage_collection():
+        from fs_automl.cli.selecting import write_selection
 
     options = given(o.COLUMNS, o.ALGORITHM, *_SELECTOR, o.WORK)
     click.echo(write_selection(name, options, note, **given(o.SELECTION)))
