@@ -11,6 +11,7 @@ from fs_automl.redaction import without_passwords
 
 try:
     from distributed import Client, KilledWorker, WorkerPlugin
+    from distributed.client import ClosedClientError
 except ImportError as error:
     raise ValueError("scheduler needs Dask: install this package with its `dask` extra.") from error
 
@@ -39,10 +40,20 @@ class Cluster:
 
     def __init__(self, client: Client, key: str) -> None:
         self.count, self.fetch = max(1, sum(client.nthreads().values())), partial(_load, key)
-        self._executor = client.get_executor(pure=False)
+        self._client = client
 
     def submit(self, call: Callable[[], Any]) -> Future[Any]:
-        return self._executor.submit(call)
+        """Dask's own executor would wait for ever if the scheduler were lost while it fetched a result."""
+        outcome: Future[Any] = Future()
+
+        def settle(task: Any) -> None:
+            try:
+                outcome.set_result(task.result())
+            except BaseException as error:
+                outcome.set_exception(CancelledError() if isinstance(error, OSError) else error)
+
+        self._client.submit(call, pure=False).add_done_callback(settle)
+        return outcome
 
 
 @contextmanager
@@ -56,7 +67,7 @@ def connect(address: str, shared: Any) -> Iterator[Cluster]:
     try:
         client.register_plugin(_Sharing(key, shared), name=key)
         yield Cluster(client, key)
-    except CancelledError:
+    except (CancelledError, ClosedClientError):
         raise ConnectionError(without_passwords(f"The Dask scheduler at {address} was lost.")) from None
     finally:
         with suppress(OSError, ValueError):  # the cluster may be gone

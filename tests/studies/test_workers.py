@@ -1,13 +1,17 @@
 import os
 import signal
+import subprocess
+import sys
 import time
 from functools import partial
+from importlib.util import find_spec
 
 import joblib
 import numpy as np
 import pytest
 
 from fs_automl.studies.workers import Failure, Workers
+from tests.services import free_port, require
 
 
 @pytest.fixture(params=["here", "processes", "dask"])
@@ -112,3 +116,30 @@ def test_started_plans_work_while_the_coordinator_does_something_else(tmp_path):
         assert any((tmp_path / "ran").exists() or time.sleep(0.1) for _ in range(1200))
         workers.run()
     assert results == ["done"]
+
+
+def test_a_lost_scheduler_is_a_connection_error(monkeypatch):
+    require(find_spec("distributed"), "Dask")
+    monkeypatch.setattr("fs_automl.studies.cluster._CONNECT_SECONDS", 2)
+    address = f"tcp://127.0.0.1:{(port := free_port())}"
+    private = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+    scheduler, worker = (
+        subprocess.Popen([sys.executable, "-m", "dask", *role, *private])
+        for role in (["scheduler", f"--port={port}"], ["worker", address, "--nthreads=1", "--no-nanny"])
+    )
+
+    def lose_it():
+        with Workers(scheduler=address) as workers:
+            for _ in workers.map([lambda _: time.sleep(0.01)] * 200):
+                scheduler.kill()
+
+    try:
+        from distributed import Client
+
+        Client(address, timeout=120, set_as_default=False).close()  # waits for it to start
+        with pytest.raises(ConnectionError, match="was lost"):
+            lose_it()
+    finally:
+        for process in (scheduler, worker):
+            process.kill()
+            process.wait()
