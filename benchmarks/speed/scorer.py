@@ -7,7 +7,7 @@ import pandas as pd
 import sklearn
 from sklearn.model_selection import LeaveOneOut
 
-from benchmarks.speed.timing import geometric_mean, random_masks, seconds, table
+from benchmarks.speed.timing import geometric_mean, in_turns, random_masks, seconds, table
 from fs_automl import SubsetScorer
 
 SHAPES = [(101, 16), (208, 60), (568, 30), (1797, 64), (5000, 40), (2600, 500), (72, 7000), (20000, 16)]
@@ -54,14 +54,15 @@ def beside_peers():
         for share in (0.5, 0.1):
             masks = _batch(rows, columns, share)
             line = {"shape": f"{rows} x {columns}", "share": share}
-            ours = seconds(partial(scorer, masks)) / len(masks)
-            times = {}
+            quickest = {}
             for name, ways in peers(masks[0].sum()).items():
                 calls = [partial(_error, way, X.astype(np.float32), y, splits, masks[0]) for way in ways]
                 assert abs(calls[-1]() - scorer(masks[0])) < 0.011, f"{name} disagrees"
-                times[name] = min(map(seconds, calls))
-            line |= {name: round(time * 1e6) for name, time in {"ours": ours, **times}.items()}
-            lines.append(line | {"ratio": min(times.values()) / ours})
+                quickest[name] = min(calls, key=partial(seconds, at_least=0)) if calls[1:] else calls[0]
+            batch, *times = in_turns([partial(scorer, masks), *quickest.values()])
+            ours = batch / len(masks)
+            line |= {name: time * 1e6 for name, time in zip(["ours", *quickest], [ours, *times], strict=True)}
+            lines.append(line | {"ratio": min(times) / ours})
     frame = pd.DataFrame(lines)
     print("Microseconds for each mask", frame.round(1).to_string(index=False), sep="\n")
     print(f"Geometric mean {geometric_mean(frame.ratio):.1f}, least {frame.ratio.min():.1f}")
@@ -86,9 +87,10 @@ def cliffs():
             "one feature": {"share": 0},
             "all features": {"share": 1},
         }
-        times = {}
-        for name, case in cases.items():
+        calls = []
+        for case in cases.values():
             masks = _batch(rows, columns, case.pop("share", 0.5))
-            times[name] = seconds(partial(SubsetScorer(**{"X": X, "y": y, "cv": splits} | case), masks))
-        frame[f"{rows} x {columns}"] = pd.Series(times) / times["plain"]
+            calls.append(partial(SubsetScorer(**{"X": X, "y": y, "cv": splits} | case), masks))
+        times = pd.Series(in_turns(calls), cases)
+        frame[f"{rows} x {columns}"] = times / times["plain"]
     print(pd.DataFrame(frame).round(2).to_string())

@@ -30,5 +30,10 @@ def seconds(function, at_least=0.3):
     return min(times)
 
 
+def in_turns(functions, turns=3):
+    """`seconds` for each, taking turns, so that a slow spell of the host hits all alike."""
+    return np.min([[seconds(function, 0.1) for function in functions] for _ in range(turns)], axis=0)
+
+
 def geometric_mean(values):
     return float(np.exp(np.mean(np.log(values))))

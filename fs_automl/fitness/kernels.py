@@ -61,11 +61,10 @@ def _search(
                         simd.store(tiles.lowest_transposed(tile), least, second + b - group_b, a - group_a)
                     else:
                         tile = tiles.as_floats(tile, rounded)
-                        for side in range(1 + (a != b)):
-                            queries, training = (b, a) if side else (a, b)
-                            if asks[queries]:
-                                facing = tiles.transpose(tile) if side else tile
-                                lists.insert(facing, best, slot_mask, queries, 0, training * LANES, 1)
+                        if asks[a]:
+                            lists.insert(tile, best, slot_mask, a, 0, b * LANES, 1)
+                        if asks[b] and a != b:
+                            lists.insert(tiles.transpose(tile), best, slot_mask, b, 0, a * LANES, 1)
             for place in range(by_blocks * (LANES + second)):
                 a, group = (group_a + place, group_b) if place < LANES else (group_b + place - LANES, group_a)
                 if a < n_blocks and asks[a]:
