@@ -5,6 +5,7 @@ block's least and greatest fold. A row's neighbours come from the other folds; `
 hold a test row. Results have shape (masks, k, blocks, LANES).
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -139,8 +140,10 @@ def coarse(
     for index in range(len(masks)):
         if not wanted[index]:
             continue
-        features = np.count_nonzero(masks[index])
-        band = int(2 * np.log2(1 + features))
+        features = 0
+        for feature in range(masks.shape[1]):  # compiles much sooner than a sum
+            features += masks[index, feature]
+        band = int(2 * math.log2(1 + features))
         if credit[band] < 0:
             credit[band] += 1
             continue

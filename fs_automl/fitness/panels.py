@@ -1,5 +1,7 @@
 """Pack a mask's columns for the kernels. `tiles` explains panels."""
 
+import math
+
 import numpy as np
 
 from fs_automl.fitness import simd, tiles
@@ -61,10 +63,10 @@ def round_into(rounded: Array, panel: Array, n_rows: int, grain: int) -> tuple[f
     longest, moved = max(1e-20, float(grain) ** 2), 0.0
     for block in range(len(panel)):
         longest = max(longest, tiles.longest(panel, block))
-    scale = _RADIUS / np.sqrt(longest)
+    scale = _RADIUS / math.sqrt(longest)
     keeps_grain = grain * scale >= 2
     if keeps_grain:
-        scale = np.exp2(np.floor(np.log2(scale)))
+        scale = math.ldexp(0.5, math.frexp(scale)[1])
     for block in range(len(panel)):
         moved = max(moved, tiles.round_block(panel, block, np.float32(scale), rounded))
     for slot in range(n_rows, len(panel) * LANES):
@@ -73,4 +75,4 @@ def round_into(rounded: Array, panel: Array, n_rows: int, grain: int) -> tuple[f
         rounded[-1, -1, slot % LANES] = _ROUNDED_PADDING
     # Both ends of both distances may have moved, and the distances are halved. The rest covers the halving
     # of odd lengths and what float32 loses in the panel's own sums.
-    return keeps_grain * (grain * scale) ** 2 / 2, 4 * np.sqrt(moved / 2) + 2 + 0.005 * panel.shape[1]
+    return keeps_grain * (grain * scale) ** 2 / 2, 4 * math.sqrt(moved / 2) + 2 + 0.005 * panel.shape[1]

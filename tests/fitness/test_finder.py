@@ -33,6 +33,11 @@ def outlier(rng, rows, columns):
     return X
 
 
+def alike(rng, rows, columns):
+    """Equal columns, so that their rounding errors add up and do not cancel."""
+    return rng.integers(30 * rows, size=(rows, 1)).repeat(columns, axis=1)
+
+
 def discrete(rng, rows, columns):
     return rng.integers(3, size=(rows, columns))
 
@@ -68,7 +73,7 @@ def assert_finds(X, cv, k, sizes, ordered, measured=False):
             np.testing.assert_allclose(found / found.max(), least[tested] / least[tested].max(), atol=1e-7)
 
 
-@pytest.mark.parametrize("table", [spread, near_ties, outlier, discrete, fine_ties])
+@pytest.mark.parametrize("table", [spread, near_ties, outlier, alike, discrete, fine_ties])
 @pytest.mark.parametrize("ordered", [False, True])
 @pytest.mark.parametrize(
     ("rows", "columns", "k", "cv"),
