@@ -15,7 +15,6 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-import psutil
 
 ALGORITHMS = ("auto", "hs-ssa", "abba", "lrgoa", "iwccsca", "izoa")
 PLANTED = [f"x{index}" for index in range(10)]
@@ -59,6 +58,8 @@ def job(name, options):
 
 def measured(name, memory=False, **options):
     """The job's figures. `memory` adds the peak of all its processes, where shared pages count once."""
+    import psutil  # comes with the `dask` extra, which the other benchmarks do not need
+
     command = [sys.executable, "-m", "benchmarks.tuning", "--job", json.dumps([name, options])]
     peak = 0
     with psutil.Popen(command, stdout=subprocess.PIPE) as process:
