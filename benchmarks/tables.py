@@ -1,5 +1,6 @@
 """CPU seconds from a CSV file to the matrix that a search reads: python -m benchmarks.tables"""
 
+import gc
 import tempfile
 import time
 from pathlib import Path
@@ -25,6 +26,7 @@ def tables(rng):
 
 
 def timed(function, *arguments):
+    gc.collect()  # what earlier steps left
     start = time.process_time()
     return function(*arguments), time.process_time() - start
 
