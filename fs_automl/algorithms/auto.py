@@ -10,6 +10,7 @@ from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search,
 
 _WEIGHED = 200  # features whose effect is measured; the rest stay as the ranking has them
 _EXPLORATION = 0.04  # a settled feature still flips this often, or its effect could not be measured
+_HEADROOM = 1.5  # a search can use more features than the best prefix of the ranking holds
 _LEAST_LOSS = 0.1  # below it, a few rows would count as overwhelming evidence
 
 
@@ -28,10 +29,10 @@ class Auto(Algorithm):
     ranker = "trees"
     protected = True
 
-    trust: float = parameter(0.5, Range(0.1, 3, log=True))
+    trust: float = parameter(0.4, Range(0.1, 3, log=True))
     steepness: float = parameter(2.0, Range(0.5, 4, log=True))
     """How fast the prior's log odds fall with the log of a feature's rank."""
-    thrift: float = parameter(0.04, Range(0, 0.15))
+    thrift: float = parameter(0.05, Range(0, 0.15))
     """The loss that all the features together must save. Without it, chance gains keep useless ones in."""
     step: float = parameter(0.25, valid=(0.001, 1))
 
@@ -43,7 +44,7 @@ class Auto(Algorithm):
         sizes = np.geomspace(1, run.dimensions, run.population).round()
         prefixes = sizes[:, None] / (sizes[:, None] + place)
         fitness = yield prefixes
-        size = self._likely_size(run, (prefixes > 0.5).sum(axis=1).clip(1), fitness)
+        size = _HEADROOM * self._likely_size(run, (prefixes > 0.5).sum(axis=1).clip(1), fitness)
 
         weighed = run.ranking[:_WEIGHED]
         prior = (self.steepness * np.log(size / place[weighed])).clip(-12, 2)
@@ -68,7 +69,7 @@ class Auto(Algorithm):
         sizes, first = np.unique(sizes, return_index=True)
         fitness = _finite(fitness)[first] + self.thrift * sizes / run.dimensions
         weights = np.exp(
-            0.6 * self.trust * run.rows * (fitness.min() - fitness) / max(fitness.min(), _LEAST_LOSS)
+            0.75 * self.trust * run.rows * (fitness.min() - fitness) / max(fitness.min(), _LEAST_LOSS)
         )
         return float(np.exp(np.average(np.log(sizes), weights=weights)))
 

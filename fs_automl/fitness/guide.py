@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from fs_automl.fitness.neighbours import Found
 from fs_automl.fitness.splits import Splits, fewest_training_rows
 from fs_automl.fitness.target import Target
 from fs_automl.fitness.validation import CompiledScores
 
 _BY_FREQUENCY = ("accuracy", "f1_micro", "f1_weighted", "recall_weighted", "neg_brier_score", "neg_log_loss")
+_OUTER_RING, _DISSENT_SHARE = 10, 0.4
 
 
 def weighs_classes_alike(target: Target) -> bool:
@@ -28,7 +30,8 @@ class Guide:
     """Brier score, or squared error in regression, as a share of a constant guess's.
 
     Accuracy changes only when a vote flips, so a search fits those few rows. Here every row counts, and the
-    2k - 1 nearest vote with weights that fall by rank, which blurs the edge of the k nearest.
+    2k - 1 nearest vote with weights that fall by rank, which blurs the edge of the k nearest. A search is also
+    steered by the dissent of those and of ten more: it is linear in the labels, so their noise averages out.
     """
 
     def __init__(
@@ -40,9 +43,10 @@ class Guide:
         else:
             constant = 1 - ((np.bincount(target.y, weights) / weights.sum()) ** 2).sum()
         scoring = "neg_mean_squared_error" if target.classes is None else "neg_brier_score"
-        voters = min(2 * k - 1, max(k, len(X) // 4), fewest_training_rows(splits, len(X)))
+        room = min(max(k, len(X) // 4), fewest_training_rows(splits, len(X)))
+        self._voters, ring = min(2 * k - 1, room), min(2 * k - 1 + _OUTER_RING, room)
         self._scores = CompiledScores(
-            X, replace(target, weights=None, scoring=scoring), splits, voters, "rank", seed, n_jobs
+            X, replace(target, weights=None, scoring=scoring), splits, ring, "rank", seed, n_jobs
         )
         self._y, self._regression = target.y[self._scores.neighbours.tested], target.classes is None
         weights = weights[self._scores.neighbours.tested]
@@ -51,12 +55,19 @@ class Guide:
         """The effective number of rows."""
 
     def __call__(self, masks: np.ndarray) -> np.ndarray:
-        return self._scores.in_chunks(lambda chunk: self._parts(chunk).sum(axis=1), masks)
+        return self._scores.in_chunks(self._loss, masks)
 
     def parts(self, masks: np.ndarray) -> np.ndarray:
-        """Each test row's part in each mask's loss."""
-        return self._scores.in_chunks(self._parts, masks)
+        """Each test row's part in the squared error of each mask's votes."""
+        find = self._scores.neighbours.find
+        return self._scores.in_chunks(lambda chunk: self._errors(find(chunk)) * self._shares, masks)
 
-    def _parts(self, masks: np.ndarray) -> np.ndarray:
-        predicted = self._scores.neighbours.predict(masks, "value" if self._regression else "brier")
-        return ((predicted - self._y) ** 2 if self._regression else predicted) * self._shares
+    def _loss(self, masks: np.ndarray) -> np.ndarray:
+        found = self._scores.neighbours.find(masks)
+        dissent = self._scores.neighbours.count(found, "dissent")
+        errors = (1 - _DISSENT_SHARE) * self._errors(found) + _DISSENT_SHARE * dissent
+        return (errors * self._shares).sum(axis=1)
+
+    def _errors(self, found: Found) -> np.ndarray:
+        voted = self._scores.neighbours.count(found, "value" if self._regression else "brier", self._voters)
+        return (voted - self._y) ** 2 if self._regression else voted

@@ -9,9 +9,10 @@ from typing import Literal
 import numpy as np
 
 Array = np.ndarray
-Output = Literal["label", "shares", "margin", "brier", "value"]
+Output = Literal["label", "shares", "margin", "brier", "value", "dissent"]
 """What is predicted for each mask and test row: a class; each class's probability; a number that grows with
-the chance of the last class; the squared error of the probabilities; or a regression target."""
+the chance of the last class; the squared error of the probabilities; a regression target; or half the mean
+squared error of single neighbours, which for classes is the share that have another label."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from fs_automl.fitness.target import Target
 from fs_automl.fitness.votes import Ballot, Weighting
 
 MAX_ROWS = SLOT_MASK - 2 * LANES
+Found = list[tuple[np.ndarray, np.ndarray]]
+"""Each round's neighbours, and their squared distances where the weights need them."""
 
 
 class Neighbours:
@@ -53,5 +55,12 @@ class Neighbours:
         self.tested, self.split_of = np.concatenate(tested), np.concatenate(split_of)
 
     def predict(self, masks: np.ndarray, output: Output) -> np.ndarray:
-        parts = [ballot.predict(*finder.nearest(masks), output) for finder, ballot in self._steps]
+        return self.count(self.find(masks), output)
+
+    def find(self, masks: np.ndarray) -> Found:
+        return [finder.nearest(masks) for finder, _ in self._steps]
+
+    def count(self, found: Found, output: Output, voters: int = 0) -> np.ndarray:
+        steps = zip(self._steps, found, strict=True)
+        parts = [ballot.predict(*nearest, output, voters) for (_, ballot), nearest in steps]
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)

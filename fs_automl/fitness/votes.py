@@ -106,6 +106,19 @@ def sums(nearest: Array, targets: Array, weights: Array, total: Array) -> None:
                 total[index, slot] += weight[level, slot] * seen[level, slot]
 
 
+@compiled
+def dissent(nearest: Array, targets: Array, weights: Array, most: float, errors: Array) -> None:
+    """Add each neighbour's weighted squared error, up to `most`, as if it voted alone."""
+    seen = np.empty(weights.shape[1:])
+    for index in range(len(nearest)):
+        _look_up(nearest[index], targets, seen)
+        weight = weights[index % len(weights)]
+        for level in range(len(seen)):
+            for slot in range(len(targets)):
+                gap = seen[level, slot] - targets[slot]
+                errors[index, slot] += weight[level, slot] * min(gap * gap, most)
+
+
 class Ballot:
     """Turns one round's neighbours into predictions for its tested slots."""
 
@@ -120,16 +133,24 @@ class Ballot:
             np.arange(n_classes * (n_classes <= k), dtype=np.int32)[:, None], len(self._y)
         )
 
-    def predict(self, nearest: Array, squares: Array, output: Output) -> Array:
+    def predict(self, nearest: Array, squares: Array, output: Output, voters: int = 0) -> Array:
+        """With `voters`, only that many of the nearest count."""
         y, weights, totals, shape = self._y, self._weights, self._totals, (len(nearest), len(self._y))
         result: Array
         if self._by_distance:
             weights = _by_distance(squares.reshape(nearest.shape))
             totals = weights.sum(axis=1)
+        if voters:  # by rank, the last weights are those of a smaller k
+            weights = weights[:, -voters:]
+            totals = weights.sum(axis=1)
         if output == "label":
             vote(nearest, y, weights, self._classes, result := np.zeros(shape, np.int32))
         elif output == "brier":
             brier(nearest, y, weights, totals, self._classes, result := np.empty(shape))
+        elif output == "dissent":
+            most = 1.0 if self._n_classes else np.inf
+            dissent(nearest, y.astype(float), weights, most, result := np.zeros(shape))
+            result /= totals if self._n_classes else 2 * totals
         elif output == "shares":
             tallies(nearest, y, weights, result := np.zeros((*shape, self._n_classes)))
             result /= totals[..., None]

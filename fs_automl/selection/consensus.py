@@ -10,14 +10,14 @@ from fs_automl.search.driver import WORST
 from fs_automl.search.subsets import SubsetProblem
 from fs_automl.selection.arena import Arena
 
-SIZE_PRICE = 0.04
+SIZE_PRICE = 0.05
 """The loss, as a share of a constant guess's, that keeping every feature must save to be worth it."""
 CONVICTION = 2.0
-"""Standard errors by which another size must beat the majority's."""
-CAUTION = 3.0
+"""Standard errors by which another size must beat the majority's, and another model's subset all features."""
+CAUTION = 1.5
 """Standard errors added to a subset's loss when it meets all features, since it was fitted to these rows."""
-TOLERANCE = 0.25
-"""The share of all features' loss that this worst case may add, times the share of features dropped."""
+TOLERANCE, RELATIVE_TOLERANCE = 0.02, 0.25
+"""What this worst case may add to all features' loss: the lesser of an amount, and a share of that loss."""
 
 
 class VotingProblem(SubsetProblem):
@@ -72,5 +72,8 @@ def agreed_subset(arena: Arena, votes: np.ndarray, merit: np.ndarray, alpha: flo
         return np.nan_to_num(gaps.sum(axis=1) + margin + charge, nan=inf)
 
     chosen = int(worst_case(int(np.searchsorted(sizes, majority)), CONVICTION, SIZE_PRICE).argmin())
-    safe = worst_case(-1, CAUTION, TOLERANCE * abs(terms[-1].sum()))[chosen:] <= 0
-    return masks[chosen + safe.argmax()]
+    if arena.compiled:
+        safe = worst_case(-1, CAUTION, 0) <= min(TOLERANCE, RELATIVE_TOLERANCE * abs(terms[-1].sum()))
+    else:  # the KNN chose the order, and another model may need the columns that it dropped
+        safe = worst_case(-1, CONVICTION, 0) <= 0
+    return masks[chosen + safe[chosen:].argmax()]
