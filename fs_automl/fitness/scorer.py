@@ -63,7 +63,7 @@ class SubsetScorer:
         encoder = TableEncoder(scale=None).fit(table)
         splits = Splitter.of(cv, target.y, groups).splits(seed)
         learner = make_learner(estimator, target, n_neighbors, weights, seed)
-        self.n_features, self._owners = table.shape[1], encoder.owners_
+        self.n_features, self._encoder = table.shape[1], encoder
         self._scores = cross_validation(encoder.transform(table), target, splits, learner, seed, n_jobs)
 
     def __call__(self, masks: Any) -> np.ndarray:
@@ -79,9 +79,7 @@ class SubsetScorer:
             raise ValueError(f"masks has shape {masks.shape}, not (masks, {self.n_features}).")
         if masks.dtype != bool and not np.isin(masks, (0, 1)).all():
             raise ValueError("masks must hold booleans, or zeros and ones.")
-        masks = np.ascontiguousarray(masks, bool)
-        if len(self._owners) > self.n_features:
-            masks = masks.take(self._owners, axis=1)
+        masks = self._encoder.widened(np.ascontiguousarray(masks, bool))
         scores, filled = np.full(len(masks), -np.inf), masks.any(axis=1)
         if filled.any():
             scores[filled] = self._scores(masks[filled])

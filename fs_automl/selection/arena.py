@@ -102,4 +102,5 @@ class Arena:
         return room if is_plain_knn(self.learner) and self.learner.n_neighbors > room else None
 
     def _encoded(self, masks: np.ndarray) -> np.ndarray:
-        return self.data.encoded(masks if self.data is self.sample else masks.compress(self.columns, axis=1))
+        own = masks if self.data is self.sample else masks.compress(self.columns, axis=1)
+        return self.data.encoder.widened(own)

@@ -116,11 +116,6 @@ class Dataset:
     def matrix(self) -> np.ndarray:
         return self.encoder.transform(self.table)
 
-    def encoded(self, masks: np.ndarray) -> np.ndarray:
-        """Masks of the table's columns as masks of the matrix's, where a category has one for each level."""
-        owners = self.encoder.owners_
-        return masks if len(owners) == masks.shape[-1] else masks.take(owners, axis=-1)
-
     def loss(self, score: Any) -> Any:
         """1 - score, or an error as a share of a constant guess's, so that alpha suits any unit."""
         return score / self._constant_error if self._constant_error else 1 - score

@@ -63,7 +63,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if self.scale:
             numbers -= self.lows_
             numbers /= self.spans_
-        matrix = numbers.take(self.owners_, axis=1) if len(self.owners_) > numbers.shape[1] else numbers
+        matrix = self.widened(numbers)
         for index in self.texts_:
             start, stop = np.searchsorted(self.owners_, (index, index + 1))
             found, count = _positions(table, index, self.levels_[index]), len(self.levels_[index])
@@ -72,6 +72,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             else:
                 matrix[:, start:stop] = found[:, None] == np.arange(stop - start)
         return matrix
+
+    def widened(self, rows: np.ndarray) -> np.ndarray:
+        """Values or masks over the table's columns, repeated for each of the matrix's."""
+        return rows if len(self.owners_) == rows.shape[1] else rows.take(self.owners_, axis=1)
 
 
 def _order_statistics(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
