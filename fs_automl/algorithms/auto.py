@@ -11,6 +11,7 @@ from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search,
 _WEIGHED = 200  # features whose effect is measured; the rest stay as the ranking has them
 _EXPLORATION = 0.04  # a settled feature still flips this often, or its effect could not be measured
 _HEADROOM = 1.5  # a search can use more features than the best prefix of the ranking holds
+_DISCOUNT = 0.8  # on a measured effect, since the rows that show it also vote for each other
 _LEAST_LOSS = 0.1  # below it, a few rows would count as overwhelming evidence
 
 
@@ -29,10 +30,10 @@ class Auto(Algorithm):
     ranker = "trees"
     protected = True
 
-    trust: float = parameter(0.4, Range(0.1, 3, log=True))
+    trust: float = parameter(0.5, Range(0.1, 3, log=True))
     steepness: float = parameter(2.0, Range(0.5, 4, log=True))
     """How fast the prior's log odds fall with the log of a feature's rank."""
-    thrift: float = parameter(0.05, Range(0, 0.15))
+    thrift: float = parameter(0.04, Range(0, 0.15))
     """The loss that all the features together must save. Without it, chance gains keep useless ones in."""
     step: float = parameter(0.25, valid=(0.001, 1))
 
@@ -60,16 +61,16 @@ class Auto(Algorithm):
             bits = (positions[:, weighed] > 0.5).astype(float)
             bits -= bits.mean(axis=0)
             gram, moment = memory * gram + bits.T @ bits, memory * moment + fitness @ bits
-            effects = np.linalg.solve(gram + ridge, moment) + self.thrift / run.dimensions
+            effects = _DISCOUNT * np.linalg.solve(gram + ridge, moment) + self.thrift / run.dimensions
             evidence = self.trust * run.rows * effects / max(fitness.mean(), _LEAST_LOSS)
             odds += self.step * ((prior - evidence).clip(-12, 8) - odds)
 
     def _likely_size(self, run: Run, sizes: Floats, fitness: Floats) -> float:
         """The geometric mean of the ranking's prefixes, weighted by their likelihood."""
         sizes, first = np.unique(sizes, return_index=True)
-        fitness = _finite(fitness)[first] + self.thrift * sizes / run.dimensions
+        fitness = _finite(fitness)[first] + self.thrift / _DISCOUNT * sizes / run.dimensions
         weights = np.exp(
-            0.75 * self.trust * run.rows * (fitness.min() - fitness) / max(fitness.min(), _LEAST_LOSS)
+            0.6 * self.trust * run.rows * (fitness.min() - fitness) / max(fitness.min(), _LEAST_LOSS)
         )
         return float(np.exp(np.average(np.log(sizes), weights=weights)))
 
