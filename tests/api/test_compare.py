@@ -263,6 +263,17 @@ def test_resuming_with_other_settings_is_refused_by_name(tmp_path, change, messa
     compare(**first)
 
 
+def test_a_later_release_keeps_the_stored_runs_and_says_so(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("fs_automl.studies.comparison.plan.__version__", "0.0.1")
+        first = compare("abba", table(), runs=1, output=tmp_path)
+    assert not any("0.0.1" in note for note in first.notes)
+    for _ in range(2):
+        later = compare("abba", table(), runs=2, output=tmp_path)
+        pd.testing.assert_frame_equal(later.runs.query("run == 0").reset_index(drop=True), first.runs)
+        assert any(note.startswith("Version 0.0.1 made the first runs") for note in later.notes)
+
+
 def test_a_changed_function_another_format_and_a_damaged_store_are_refused(tmp_path):
     compare("pso", functions={"mine": (sphere, [(0, 1)])}, output=tmp_path)
     with pytest.raises(ValueError, match="values was"):

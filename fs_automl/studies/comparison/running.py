@@ -35,6 +35,9 @@ def run_plan(
             params = {key: store.records[tuning]["params"] for key, tuning in tuning_of.items()}
             tasks: dict[Key, Task] = {key: partial(_run, key, params.get(key, {})) for key in runs}
             _complete(store, tasks, workers, progress, title)
+    if store.release != plan.settings["version"]:
+        note = f"Version {store.release} made the first runs. The changelog says which results have changed."
+        plan = replace(plan, notes=[*plan.notes, note])
     return _comparison(
         plan, {key: store.records[key] for key in runs}, {k: store.records[k] for k in tunings}
     )

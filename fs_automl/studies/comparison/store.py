@@ -39,9 +39,16 @@ class Store:
         """The problem and the algorithm of each run and each tuning."""
         return [key[1:3] for key in self.records if key[0] in ("run", "tuning")]
 
+    @property
+    def release(self) -> str:
+        """The version of this package that made the first runs."""
+        return self.records["settings",]["version"]
+
     def agree_on(self, identities: Mapping[Key, Record]) -> None:
         """Refuse anything but what the stored runs were made with. What is new joins the comparison."""
         finished = self.finished
+        if finished:  # a later release may go on
+            identities = {**identities, ("settings",): identities["settings",] | {"version": self.release}}
         in_use = {("problem", problem) for problem, _ in finished} | {("algorithm", a) for _, a in finished}
         for key, given in identities.items():
             if key in in_use or (finished and key == ("settings",)):
