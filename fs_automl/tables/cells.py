@@ -21,6 +21,7 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 LOCAL_DATE = re.compile(rf"(\d\d?[-/. ](\d\d?|{_MONTH})|{_MONTH} \d\d?,?)[-/. ](\d\d){{1,2}}( .*)?", re.I)
 _DRESSED_NUMBER = r"[-+\u2212(<>~$€£¥\s]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?([%$€£¥)]|\s\D{1,5})?"
 _BOOLEANS = {"true": "1", "false": "0"}
+_FULL_WIDTH = str.maketrans({chr(ord(sign) + 0xFEE0): sign for sign in "0123456789+-."})  # NFKC makes 10² 102
 _ISO_DATE = r"\d{4}[-/]\d\d[-/]\d\d"
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC").as_unit("s")
 _SECOND = np.timedelta64(1, "s")
@@ -142,7 +143,7 @@ def _text(cell: Any) -> str:
 
 
 def _numbers(texts: pd.Series) -> np.ndarray:
-    texts = texts.map(lambda text: _BOOLEANS.get(text.lower(), text))
+    texts = texts.map(lambda text: _BOOLEANS.get(text.lower(), text.translate(_FULL_WIDTH)))
     # to_numeric finds the numbers, but may round them differently from Python and JSON.
     return texts.where(pd.to_numeric(texts, errors="coerce").notna()).to_numpy(float)
 

@@ -157,3 +157,9 @@ def test_openml_by_id():
     assert load_dataset(7, "size")[0].columns.tolist() == ["kind"]
     with pytest.raises(ValueError, match=r"Cannot read 8: .*not found"):
         load_dataset(8)
+
+
+def test_full_width_digits_are_numbers_and_powers_are_not(tmp_path):
+    (path := tmp_path / "typed.csv").write_text("a,b,y\n\uff17\uff11\uff0e\uff15,10²,0\n2,3,1\n", "utf-8")
+    X, _ = load_dataset(path, "y")
+    assert X.to_dict("list") == {"a": [71.5, 2], "b": ["10²", "3"]}
