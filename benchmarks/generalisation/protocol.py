@@ -33,30 +33,32 @@ def fold(X, y, number):
 
 
 def kept(method):
-    """(data set, fold) -> (mask, CPU seconds), for the folds that `method` has run."""
+    """(data set, fold) -> (mask, CPU seconds, *tuned k), for the folds that `method` has run."""
     path = RESULTS / f"{method}.csv"
     if not path.exists():
         return {}
     with path.open(newline="") as file:
         return {
-            (name, int(number)): (_unpack(mask, int(size)), float(seconds))
-            for name, number, seconds, size, mask in csv.reader(file)
+            (name, int(number)): (_unpack(mask, int(size)), float(seconds), *map(int, k))
+            for name, number, seconds, size, mask, *k in csv.reader(file)
         }
 
 
 def run(method, select, name, X, y, folds):
-    """Select on each of the first `folds` folds that has no result yet."""
+    """Select on each of the first `folds` folds that has no result yet. `select` may give a k too."""
     done = kept(method)
     for number in (number for number in range(folds) if (name, number) not in done):
         X_train, y_train, _, _ = fold(X, y, number)
         started = time.process_time()
-        mask = np.asarray(select(X_train, y_train, number), bool)
+        chosen = select(X_train, y_train, number)
+        mask, *k = chosen if isinstance(chosen, tuple) else [np.asarray(chosen, bool)]
         row = (
             name,
             number,
             f"{time.process_time() - started:.2f}",
             len(mask),
             np.packbits(mask).tobytes().hex(),
+            *k,
         )
         with (RESULTS / f"{method}.csv").open("a", newline="") as file:
             csv.writer(file, lineterminator="\n").writerow(row)

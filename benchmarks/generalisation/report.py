@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -29,18 +30,20 @@ def scores(methods, tables, model, folds):
         return fold(*tables[name], number)
 
     @cache
-    def score(name, number, mask):
+    def score(name, number, mask, k=None):
         X, y, X_test, y_test = split(name, number)
         mask, estimator = np.array(mask), MODELS[model][y.dtype.kind == "f"]
+        if k:
+            estimator = clone(estimator).set_params(n_neighbors=k)
         return 100 * estimator.fit(X[:, mask], y).score(X_test[:, mask], y_test)
 
     wanted = {(name, number) for name, number in kept(methods[0]) if name in tables and number < folds}
     results = {method: kept(method) for method in methods}
     results["all"] = {key: (np.ones(tables[key[0]][0].shape[1], bool), 0) for key in wanted}
     rows = [
-        (method, *key, score(*key, tuple(mask)), 100 * mask.mean(), seconds)
+        (method, *key, score(*key, tuple(mask), *k), 100 * mask.mean(), seconds)
         for method, masks in results.items()
-        for key, (mask, seconds) in masks.items()
+        for key, (mask, seconds, *k) in masks.items()
         if key in wanted
     ]
     return pd.DataFrame(rows, columns=["method", "set", "fold", "score", "kept", "seconds"])
