@@ -5,7 +5,7 @@ from typing import Any
 
 from fs_automl.collecting import without_garbage_collection
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use: MLflow imports this package for its plugin, and `--help` needs none of them.
 _MODULE_OF = {
