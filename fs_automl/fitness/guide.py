@@ -30,8 +30,8 @@ class Guide:
     """Brier score, or squared error in regression, as a share of a constant guess's.
 
     Accuracy changes only when a vote flips, so a search fits those few rows. Here every row counts, and the
-    2k - 1 nearest vote with weights that fall by rank, which blurs the edge of the k nearest. A search is also
-    steered by the dissent of those and of ten more: it is linear in the labels, so their noise averages out.
+    2k - 1 nearest vote with weights that fall by rank, which blurs the edge of the k nearest. The loss adds
+    the dissent of those and of ten more, which is linear in their labels, so that noise averages out.
     """
 
     def __init__(
