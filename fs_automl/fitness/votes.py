@@ -95,28 +95,16 @@ def tallies(nearest: Array, labels: Array, weights: Array, tally: Array) -> None
 
 
 @compiled
-def sums(nearest: Array, targets: Array, weights: Array, total: Array) -> None:
-    """Add each neighbour's weighted target to `total`."""
+def sums(nearest: Array, targets: Array, weights: Array, most: float, total: Array) -> None:
+    """Add each neighbour's weighted target or, unless `most` is zero, its squared error up to that."""
     seen = np.empty(weights.shape[1:])
     for index in range(len(nearest)):
         _look_up(nearest[index], targets, seen)
         weight = weights[index % len(weights)]
         for level in range(len(seen)):
             for slot in range(len(targets)):
-                total[index, slot] += weight[level, slot] * seen[level, slot]
-
-
-@compiled
-def dissent(nearest: Array, targets: Array, weights: Array, most: float, errors: Array) -> None:
-    """Add each neighbour's weighted squared error, up to `most`, as if it voted alone."""
-    seen = np.empty(weights.shape[1:])
-    for index in range(len(nearest)):
-        _look_up(nearest[index], targets, seen)
-        weight = weights[index % len(weights)]
-        for level in range(len(seen)):
-            for slot in range(len(targets)):
-                gap = seen[level, slot] - targets[slot]
-                errors[index, slot] += weight[level, slot] * min(gap * gap, most)
+                term = min((seen[level, slot] - targets[slot]) ** 2, most) if most else seen[level, slot]
+                total[index, slot] += weight[level, slot] * term
 
 
 class Ballot:
@@ -149,12 +137,12 @@ class Ballot:
             brier(nearest, y, weights, totals, self._classes, result := np.empty(shape))
         elif output == "dissent":
             most = 1.0 if self._n_classes else np.inf
-            dissent(nearest, y.astype(float), weights, most, result := np.zeros(shape))
+            sums(nearest, y.astype(float), weights, most, result := np.zeros(shape))
             result /= totals if self._n_classes else 2 * totals
         elif output == "shares":
             tallies(nearest, y, weights, result := np.zeros((*shape, self._n_classes)))
             result /= totals[..., None]
         else:  # with two classes, the share of the second is the mean of the labels
-            sums(nearest, y.astype(float), weights, result := np.zeros(shape))
+            sums(nearest, y.astype(float), weights, 0.0, result := np.zeros(shape))
             result /= totals
         return result.take(self._tested, axis=1)

@@ -78,6 +78,13 @@ def test_regression(estimator):
     assert {0, 1, 3, 4} <= selected(X, y, estimator=estimator) <= set(range(5))
 
 
+def test_a_linear_model_keeps_the_weak_columns_that_the_knn_cannot_use():
+    X = noise(200, 12)
+    y = X @ np.r_[3, 3, np.full(10, 0.25)] + 0.1 * noise(200, 1, 1)[:, 0]
+    assert len(selected(X, y)) <= 4
+    assert len(selected(X, y, estimator="linear")) == 12
+
+
 @pytest.mark.parametrize("algo", ["auto", *FIVE])
 def test_parity_keeps_all_three_bits(algo):
     X = np.tile(list(product([0, 1], repeat=3)), (20, 1))
