@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fs_automl.fitness.neighbours import Found
+from fs_automl.fitness.metrics import Output
 from fs_automl.fitness.splits import Splits, fewest_training_rows
 from fs_automl.fitness.target import Target
 from fs_automl.fitness.validation import CompiledScores
@@ -44,7 +44,8 @@ class Guide:
             constant = 1 - ((np.bincount(target.y, weights) / weights.sum()) ** 2).sum()
         scoring = "neg_mean_squared_error" if target.classes is None else "neg_brier_score"
         room = min(max(k, len(X) // 4), fewest_training_rows(splits, len(X)))
-        self._voters, ring = min(2 * k - 1, room), min(2 * k - 1 + _OUTER_RING, room)
+        ring = min(2 * k - 1 + _OUTER_RING, room)
+        self._vote: dict[Output, int] = {"value" if target.classes is None else "brier": min(2 * k - 1, room)}
         self._scores = CompiledScores(
             X, replace(target, weights=None, scoring=scoring), splits, ring, "rank", seed, n_jobs
         )
@@ -59,15 +60,16 @@ class Guide:
 
     def parts(self, masks: np.ndarray) -> np.ndarray:
         """Each test row's part in the squared error of each mask's votes."""
-        find = self._scores.neighbours.find
-        return self._scores.in_chunks(lambda chunk: self._errors(find(chunk)) * self._shares, masks)
+        return self._scores.in_chunks(self._parts, masks)
+
+    def _parts(self, masks: np.ndarray) -> np.ndarray:
+        (voted,) = self._scores.neighbours.poll(masks, self._vote)
+        return self._errors(voted) * self._shares
 
     def _loss(self, masks: np.ndarray) -> np.ndarray:
-        found = self._scores.neighbours.find(masks)
-        dissent = self._scores.neighbours.count(found, "dissent")
-        errors = (1 - _DISSENT_SHARE) * self._errors(found) + _DISSENT_SHARE * dissent
+        voted, dissent = self._scores.neighbours.poll(masks, {**self._vote, "dissent": 0})
+        errors = (1 - _DISSENT_SHARE) * self._errors(voted) + _DISSENT_SHARE * dissent
         return (errors * self._shares).sum(axis=1)
 
-    def _errors(self, found: Found) -> np.ndarray:
-        voted = self._scores.neighbours.count(found, "value" if self._regression else "brier", self._voters)
+    def _errors(self, voted: np.ndarray) -> np.ndarray:
         return (voted - self._y) ** 2 if self._regression else voted

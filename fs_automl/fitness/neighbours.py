@@ -13,8 +13,6 @@ from fs_automl.fitness.target import Target
 from fs_automl.fitness.votes import Ballot, Weighting
 
 MAX_ROWS = SLOT_MASK - 2 * LANES
-Found = list[tuple[np.ndarray, np.ndarray]]
-"""Each round's neighbours, and their squared distances where the weights need them."""
 
 
 class Neighbours:
@@ -55,12 +53,12 @@ class Neighbours:
         self.tested, self.split_of = np.concatenate(tested), np.concatenate(split_of)
 
     def predict(self, masks: np.ndarray, output: Output) -> np.ndarray:
-        return self.count(self.find(masks), output)
+        return self.poll(masks, {output: 0})[0]
 
-    def find(self, masks: np.ndarray) -> Found:
-        return [finder.nearest(masks) for finder, _ in self._steps]
-
-    def count(self, found: Found, output: Output, voters: int = 0) -> np.ndarray:
-        steps = zip(self._steps, found, strict=True)
-        parts = [ballot.predict(*nearest, output, voters) for (_, ballot), nearest in steps]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+    def poll(self, masks: np.ndarray, voters: dict[Output, int]) -> list[np.ndarray]:
+        """Several outputs of one search, each by that many of the nearest, or by all if it is zero."""
+        rounds = []
+        for finder, ballot in self._steps:
+            found = finder.nearest(masks)
+            rounds.append([ballot.predict(*found, output, count) for output, count in voters.items()])
+        return rounds[0] if len(rounds) == 1 else [np.hstack(parts) for parts in zip(*rounds, strict=True)]
