@@ -35,7 +35,7 @@ class TunedFeatureSelector(SelectorBase):
         With several, each one's defaults are tried first, and the study chooses among them.
     n_trials : int
         The first trial is the defaults, which stand unless the best trial beats them by more than the
-        standard error of the paired difference.
+        standard error of the paired difference, or by three for "auto".
     validation_splits : int
         Splits that all trials share. A trial searches each one's training rows, unless it is pruned.
     objective : "validation" or "fitness"
