@@ -10,8 +10,8 @@ import pandas as pd
 
 from benchmarks.generalisation.protocol import tables
 from fs_automl import compare
-from fs_automl.studies.comparison.entrants import HEADLINERS
-from fs_automl.studies.statistics import holm, signed_rank
+from fs_automl.comparison.entrants import HEADLINERS
+from fs_automl.stats.significance import holm, signed_rank
 from fs_automl.tracking.comparison.sheets import Sheet
 
 FEWEST_FEATURES = 20

@@ -22,7 +22,9 @@ from fs_automl.search.driver import Budget, minimise
 from fs_automl.search.subsets import SubsetProblem
 
 FIVE = {name: ALGORITHMS[name] for name in ("hs-ssa", "abba", "lrgoa", "iwccsca", "izoa")}
-EVALUATIONS, MOST_ROWS, SEEDS = 3000, 200, range(100, 105)
+EVALUATIONS = 3000
+MOST_ROWS = 200
+SEEDS = range(100, 105)
 
 
 class ThresholdSalps(HybridSalpSwarm):
@@ -48,8 +50,10 @@ OTHER_READINGS = {
 
 def find_hidden_mask(algorithm, width, ones, seed):
     """Return the bits left wrong, and the CPU microseconds an evaluation spent outside the loss."""
-    rng, in_loss = np.random.default_rng(seed), []
-    hidden, merit = rng.permutation(width) < ones, rng.random(width)
+    rng = np.random.default_rng(seed)
+    in_loss = []
+    hidden = rng.permutation(width) < ones
+    merit = rng.random(width)
 
     def loss(masks):
         started = time.process_time()
@@ -86,7 +90,8 @@ def hidden():
 
 def rules(folder):
     """Mean fitness x 100 on each table of 20 or more features. The label is its last column."""
-    algorithms, means = {"random": ALGORITHMS["random"]} | FIVE | OTHER_READINGS, {}
+    algorithms = {"random": ALGORITHMS["random"]} | FIVE | OTHER_READINGS
+    means = {}
     for path in sorted(Path(folder).glob("*.csv*")):
         table = pd.read_csv(path).sample(frac=1, random_state=1)[:MOST_ROWS]
         if table.shape[1] > 20 and not path.name.startswith("wdbc"):  # breastew holds the same rows

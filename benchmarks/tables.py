@@ -11,7 +11,8 @@ import pyarrow as pa
 from pyarrow import csv
 
 from fs_automl import load_dataset
-from fs_automl.tables import TableEncoder, prepare
+from fs_automl.data.preparation import prepare
+from fs_automl.models.encoder import TableEncoder
 
 
 def tables(rng):

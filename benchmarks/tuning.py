@@ -30,7 +30,8 @@ def table(name):
     if name == "tall":
         X = rng.normal(size=(400_000, 50))
         return X, X[:, :8].sum(axis=1) + 2 * np.sign(X[:, 8] * X[:, 9]) > 0
-    X, y = rng.normal(size=(200, 50_000)), np.arange(200) % 2
+    X = rng.normal(size=(200, 50_000))
+    y = np.arange(200) % 2
     X[:, :10] += y[:, None]
     return X, y
 
@@ -43,7 +44,8 @@ def job(name, options):
         threading.Thread(target=threading.Event().wait, daemon=True).start()
     if options.pop("warm", False):  # loads the compiled kernels, and starts any workers that are kept
         tune(X[:100], y[:100], **options, n_trials=1, track=False, progress=False)
-    started, busy = time.perf_counter(), time.process_time()
+    started = time.perf_counter()
+    busy = time.process_time()
     result = tune(X, y, **{"track": False, "progress": False} | options)
     return {
         "seconds": time.perf_counter() - started,

@@ -10,11 +10,11 @@ __version__ = "0.2.0"
 # Names load on first use: MLflow imports this package for its plugin, and `--help` needs none of them.
 _MODULE_OF = {
     "FeatureSelector": "selection.selector",
-    "SubsetScorer": "fitness.scorer",
-    "TunedFeatureSelector": "studies.tuning.selector",
+    "SubsetScorer": "selection.scorer",
+    "TunedFeatureSelector": "tuning.selector",
     "autolog": "tracking.plugin.autologging",
     "compare": "api.compare",
-    "load_dataset": "files",
+    "load_dataset": "data.files.loading",
     "load_selection": "tracking.selections",
     "log_result": "tracking.tuning.record",
     "minimize": "api.minimize",

@@ -77,7 +77,9 @@ def new_database():
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
     initdb = next(filter(None, found), None)
     require(initdb and find_spec("psycopg2"), "PostgreSQL")
-    programs, port, password = Path(initdb).resolve().parent, free_port(), "s3cret-pw"
+    programs = Path(initdb).resolve().parent
+    port = free_port()
+    password = "s3cret-pw"
     user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
 
     with tempfile.TemporaryDirectory() as folder:

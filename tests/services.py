@@ -29,7 +29,8 @@ def free_port():
 def mlflow_serving(arguments, folder, port=None):
     """Run an MLflow command that serves HTTP, and give its address once it answers."""
     port = port or free_port()
-    address, log = f"http://127.0.0.1:{port}", folder / f"server-{port}.log"
+    address = f"http://127.0.0.1:{port}"
+    log = folder / f"server-{port}.log"
     command = [sys.executable, "-m", "mlflow", *arguments, "--host", "127.0.0.1", "--port", str(port)]
     environment = os.environ | {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",

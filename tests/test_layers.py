@@ -15,8 +15,8 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "fs_automl"
 LAYERS = [
     *("checks", "collecting", "compiling", "redaction"),
-    *("tables", "fitness", "algorithms", "search", "selection", "studies", "tracking"),
-    *("files", "api", "cli", "__main__"),
+    *("data", "metrics", "stats", "parallel", "models", "algorithms", "search", "selection"),
+    *("tuning", "evaluation", "comparison", "tracking", "api", "cli", "__main__"),
 ]
 MODULES = [path for path in sorted(PACKAGE.rglob("*.py")) if path != PACKAGE / "__init__.py"]
 
@@ -48,7 +48,7 @@ def test_each_layer_imports_only_those_before_it():
     assert upward == []
 
 
-@pytest.mark.parametrize(("library", "first"), [("optuna", "studies"), ("mlflow", "tracking")])
+@pytest.mark.parametrize(("library", "first"), [("optuna", "tuning"), ("mlflow", "tracking")])
 def test_inner_layers_know_nothing_of_the_outer_libraries(library, first):
     users = {layer_of(path) for path in MODULES if any(name[0] == library for name in imports(path))}
     assert min(users, key=LAYERS.index) == first

@@ -37,13 +37,16 @@ def extra_trees(X, y, seed):
 
 def forward(X, y, seed):
     """Add the best column until none helps."""
-    errors, mask, least = _errors(X, y, seed), np.zeros(X.shape[1], bool), np.inf
+    errors = _errors(X, y, seed)
+    mask = np.zeros(X.shape[1], bool)
+    least = np.inf
     while not mask.all():
         masks = mask | np.eye(len(mask), dtype=bool)[~mask]
         losses = errors(masks)
         if losses.min() >= least:
             break
-        mask, least = masks[losses.argmin()], losses.min()
+        mask = masks[losses.argmin()]
+        least = losses.min()
     return mask
 
 

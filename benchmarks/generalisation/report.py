@@ -32,7 +32,8 @@ def scores(methods, tables, model, folds):
     @cache
     def score(name, number, mask, k=None):
         X, y, X_test, y_test = split(name, number)
-        mask, estimator = np.array(mask), MODELS[model][y.dtype.kind == "f"]
+        mask = np.array(mask)
+        estimator = MODELS[model][y.dtype.kind == "f"]
         if k:
             estimator = clone(estimator).set_params(n_neighbors=k)
         return 100 * estimator.fit(X[:, mask], y).score(X_test[:, mask], y_test)
@@ -52,11 +53,13 @@ def scores(methods, tables, model, folds):
 def summary(rows):
     """Means over sets. Each difference is paired on the folds that both ran, with a t interval over sets."""
     score = rows.pivot_table("score", ["set", "fold"], "method")
-    first, lines = rows.method.iloc[0], {}
+    first = rows.method.iloc[0]
+    lines = {}
     for method, own in rows.groupby("method", sort=False):
         lead = (score[first] - score[method]).dropna().groupby("set").mean()
         gain = (score[method] - score["all"]).dropna().groupby("set").mean()
-        mean, margin = lead.mean(), stats.t.ppf(0.975, len(lead) - 1) * lead.sem()
+        mean = lead.mean()
+        margin = stats.t.ppf(0.975, len(lead) - 1) * lead.sem()
         means = own.groupby("set")[["score", "kept", "seconds"]].mean().mean()
         lines[method] = {
             "sets": len(lead),

@@ -65,7 +65,8 @@ def _genetic(X, y, splits, population):
 
 
 def _peer_seconds(peer, X, y, splits):
-    _Counted.fits, started = 0, time.process_time()
+    _Counted.fits = 0
+    started = time.process_time()
     peer(X, y, splits, 10)
     return (time.process_time() - started) / (_Counted.fits / len(splits))
 

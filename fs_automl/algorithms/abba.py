@@ -38,7 +38,8 @@ class AdaptiveBinaryBat(Algorithm):
         return self.eta > 0 or self.reference == "own"
 
     def search(self, run: Run) -> Search:
-        rng, bats = run.rng, random_bits(run, run.population)
+        rng = run.rng
+        bats = random_bits(run, run.population)
         velocity = np.zeros_like(bats)
         loudness, pulse_rate = rng.random((2, run.population))
         fitness = yield bats

@@ -49,9 +49,12 @@ class Auto(Algorithm):
 
         weighed = run.ranking[:_WEIGHED]
         prior = (self.steepness * np.log(size / place[weighed])).clip(-12, 2)
-        odds, rarest = prior.copy(), np.minimum(_EXPLORATION, expit(prior))
-        gram, moment = np.zeros((len(weighed), len(weighed))), np.zeros(len(weighed))
-        ridge, memory = (1 + len(weighed) / 20) * np.eye(len(weighed)), 1 - self.step * 2 / 3
+        odds = prior.copy()
+        rarest = np.minimum(_EXPLORATION, expit(prior))
+        gram = np.zeros((len(weighed), len(weighed)))
+        moment = np.zeros(len(weighed))
+        ridge = (1 + len(weighed) / 20) * np.eye(len(weighed))
+        memory = 1 - self.step * 2 / 3
         for _ in run.iterations():
             chances = expit(odds).clip(rarest, 1 - _EXPLORATION)
             # Graded positions tell the driver what to drop first where the size is limited.
@@ -60,7 +63,8 @@ class Auto(Algorithm):
             fitness = _finite((yield positions))
             bits = (positions[:, weighed] > 0.5).astype(float)
             bits -= bits.mean(axis=0)
-            gram, moment = memory * gram + bits.T @ bits, memory * moment + fitness @ bits
+            gram = memory * gram + bits.T @ bits
+            moment = memory * moment + fitness @ bits
             effects = _DISCOUNT * np.linalg.solve(gram + ridge, moment) + self.thrift / run.dimensions
             evidence = self.trust * run.rows * effects / max(fitness.mean(), _LEAST_LOSS)
             odds += self.step * ((prior - evidence).clip(-12, 8) - odds)

@@ -22,9 +22,11 @@ class BinaryWolfSwarm(Algorithm):
     pull: float = parameter(0.5, Range(0.1, 1))
 
     def search(self, run: Run) -> Search:
-        rng, pack = run.rng, random_bits(run, run.population)
+        rng = run.rng
+        pack = random_bits(run, run.population)
         leaders = Leaders(pack, (yield pack))
-        velocity, inertia = 0.3 * rng.standard_normal(pack.shape), rng.uniform(0.5, 1)
+        velocity = 0.3 * rng.standard_normal(pack.shape)
+        inertia = rng.uniform(0.5, 1)
         for _ in run.iterations():
             swing, draws, reach = rng.random((3, 3, *pack.shape))
             leading = leaders.positions[:, None]

@@ -27,7 +27,8 @@ class BinaryParticleSwarm(Algorithm):
     def search(self, run: Run) -> Search:
         swarm = random_bits(run, run.population)
         own_fitness = yield swarm
-        own_best, velocity = swarm.copy(), np.zeros_like(swarm)
+        own_best = swarm.copy()
+        velocity = np.zeros_like(swarm)
         for _ in run.iterations():
             velocity *= falling_weight(self.w_max, self.w_min, run.progress)
             velocity += attraction(run, swarm, own_best, run.best, self.c1, self.c2)

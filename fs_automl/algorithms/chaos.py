@@ -31,9 +31,11 @@ def henon_sequences(count: int, length: int, rng: np.random.Generator) -> Floats
 
 @compiled
 def _henon(orbits: Floats, starts: Floats) -> None:
-    transient, extent = 100, 1.3
+    transient = 100
+    extent = 1.3
     for orbit in range(len(orbits)):
-        h, g = starts[orbit, 0], starts[orbit, 1]
+        h = starts[orbit, 0]
+        g = starts[orbit, 1]
         for step in range(-transient, orbits.shape[1]):
             h, g = 1 + g - 1.4 * h * h, 0.3 * h
             orbits[orbit, max(step, 0)] = (h + extent) / (2 * extent)

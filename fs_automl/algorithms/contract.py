@@ -115,7 +115,8 @@ class Algorithm(ABC):
         if self.encoding.endswith("sigmoid") and not isinstance(self, SigmoidAlgorithm):
             raise ValueError(f"For the encoding {self.encoding!r}, derive from SigmoidAlgorithm.")
         for spec in fields(self):
-            value, valid = getattr(self, spec.name), spec.metadata.get("valid")
+            value = getattr(self, spec.name)
+            valid = spec.metadata.get("valid")
             if isinstance(spec.default, bool):
                 check_choice(spec.name, value, (True, False))
             elif valid and isinstance(valid[0], str):

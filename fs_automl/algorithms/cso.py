@@ -16,7 +16,8 @@ class CompetitiveSwarm(Algorithm):
     phi: float = parameter(0.1, Range(0.0, 0.3))
 
     def search(self, run: Run) -> Search:
-        swarm, half = run.uniform(run.population), run.population // 2
+        swarm = run.uniform(run.population)
+        half = run.population // 2
         fitness = yield swarm
         velocity = np.zeros_like(swarm)
         for _ in run.iterations():

@@ -24,11 +24,15 @@ class DungBeetle(Algorithm):
     def search(self, run: Run) -> Search:
         beetles = run.uniform(run.population)
         fitness = yield beetles
-        own_best, earlier_best, own_fitness = beetles.copy(), beetles.copy(), fitness.copy()
+        own_best = beetles.copy()
+        earlier_best = beetles.copy()
+        own_fitness = fitness.copy()
         cuts = [round(cut * run.population) for cut in ROLE_CUTS]
-        rollers, others = slice(cuts[0]), slice(cuts[0], None)
+        rollers = slice(cuts[0])
+        others = slice(cuts[0], None)
         for _ in run.iterations():
-            best, worst = run.best, beetles[fitness.argmax()]
+            best = run.best
+            worst = beetles[fitness.argmax()]
             beetles[rollers] = self._roll(run, own_best[rollers], earlier_best[rollers], worst)
             fitness[rollers] = yield beetles[rollers]
 
@@ -43,7 +47,8 @@ class DungBeetle(Algorithm):
             keep_better(own_best, own_fitness, beetles, fitness)
 
     def _roll(self, run: Run, own_best: Floats, earlier_best: Floats, worst: Floats) -> Floats:
-        rng, each = run.rng, (len(own_best), 1)
+        rng = run.rng
+        each = (len(own_best), 1)
         if rng.random() < 0.9:
             side = np.where(rng.random(each) < 0.1, -1, 1)
             return own_best + self.light * np.abs(own_best - worst) + side * self.deflection * earlier_best
@@ -60,7 +65,8 @@ def _breed(run: Run, own_best: Floats, leader: Floats) -> Floats:
 
 def _forage(run: Run, own_best: Floats, best: Floats) -> Floats:
     low, high = _territory(run, best)
-    normal, uniform = run.rng.standard_normal((len(own_best), 1)), run.rng.random(own_best.shape)
+    normal = run.rng.standard_normal((len(own_best), 1))
+    uniform = run.rng.random(own_best.shape)
     return own_best + normal * (own_best - low) + uniform * (own_best - high)
 
 

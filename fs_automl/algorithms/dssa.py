@@ -20,9 +20,11 @@ class DynamicSalpSwarm(Algorithm):
     stall_limit: int = parameter(2, Range(1, 10), valid=(1, 1e6))
 
     def search(self, run: Run) -> Search:
-        rng, chain = run.rng, run.uniform(run.population)
+        rng = run.rng
+        chain = run.uniform(run.population)
         yield chain
-        chaos, stall = rng.random(), 0
+        chaos = rng.random()
+        stall = 0
         for _ in run.iterations():
             record = run.best_fitness
             chain[0] = leader_move(run)

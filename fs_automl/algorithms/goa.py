@@ -8,7 +8,8 @@ from scipy.spatial.distance import pdist, squareform
 from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search, parameter
 from fs_automl.checks import check_integer
 
-C_MIN, C_MAX = 1e-5, 1.0
+C_MIN = 1e-5
+C_MAX = 1.0
 STEP_GAIN = 30.0  # as published, the step is too short to switch a feature
 MOST_GRASSHOPPERS = 5_000  # every pair of them has a distance
 

@@ -11,13 +11,15 @@ class Leaders:
     """The three best positions seen, with distinct fitness. The best stands in while there are fewer."""
 
     def __init__(self, pack: Floats, fitness: Floats) -> None:
-        self.positions, self.fitness = pack[:0], fitness[:0]
+        self.positions = pack[:0]
+        self.fitness = fitness[:0]
         self.challenge(pack, fitness)
 
     def challenge(self, pack: Floats, fitness: Floats) -> None:
         distinct, first = np.unique(np.concatenate([self.fitness, fitness]), return_index=True)
         places = [place if place < len(distinct) else 0 for place in range(3)]
-        self.positions, self.fitness = np.concatenate([self.positions, pack])[first[places]], distinct[places]
+        self.positions = np.concatenate([self.positions, pack])[first[places]]
+        self.fitness = distinct[places]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,8 @@ class HarrisHawks(Algorithm):
     levy_scale: float = parameter(0.01, Range(0.001, 1, log=True))
 
     def search(self, run: Run) -> Search:
-        rng, hawks = run.rng, run.uniform(run.population)
+        rng = run.rng
+        hawks = run.uniform(run.population)
         fitness = yield hawks
         for _ in run.iterations():
             moves, dives = self._moves(run, hawks)
@@ -34,9 +35,14 @@ class HarrisHawks(Algorithm):
 
     def _moves(self, run: Run, hawks: Floats) -> tuple[Floats, np.ndarray]:
         energy, jump, coin, first, second = run.rng.random((5, run.population, 1))
-        energy, jump, heads = self.energy * (2 * energy - 1) * (1 - run.progress), 2 * (1 - jump), coin < 0.5
-        prey, mean, other = run.best, hawks.mean(axis=0), hawks[run.rng.integers(len(hawks), size=len(hawks))]
-        roams, soft = np.abs(energy) >= 1, np.abs(energy) >= 0.5
+        energy = self.energy * (2 * energy - 1) * (1 - run.progress)
+        jump = 2 * (1 - jump)
+        heads = coin < 0.5
+        prey = run.best
+        mean = hawks.mean(axis=0)
+        other = hawks[run.rng.integers(len(hawks), size=len(hawks))]
+        roams = np.abs(energy) >= 1
+        soft = np.abs(energy) >= 0.5
         soft_step = energy * np.abs(jump * prey - hawks)
         moves = np.select(
             [roams & heads, roams, soft & heads, soft, heads],

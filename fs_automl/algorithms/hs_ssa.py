@@ -42,7 +42,8 @@ class HybridSalpSwarm(SigmoidAlgorithm):
                 yield from local_search(run, chain, fitness)
 
     def ranked_start(self, run: Run, count: int) -> Floats:
-        positions, ranked = run.uniform(count), round(self.ranked_share * count)
+        positions = run.uniform(count)
+        ranked = round(self.ranked_share * count)
         probability = np.empty(run.dimensions)
         probability[run.ranking] = QUARTER_PROBABILITIES[4 * np.arange(run.dimensions) // run.dimensions]
         selected = run.rng.random((ranked, run.dimensions)) < probability
@@ -71,7 +72,8 @@ class HybridSalpSwarm(SigmoidAlgorithm):
         centre = None
         for drop, add, count in run.rng.integers(1, MOST_FLIPS + 1, (self.dsa_rounds, 3)).tolist():
             if centre is not run.best:
-                centre, selected = run.best, run.best[run.ranking] > 0.5
+                centre = run.best
+                selected = run.best[run.ranking] > 0.5
                 weakest = run.ranking[selected][::-1][:MOST_FLIPS].tolist()
                 strongest = run.ranking[~selected][:MOST_FLIPS].tolist()
             pair = np.array([centre, centre])
@@ -80,5 +82,7 @@ class HybridSalpSwarm(SigmoidAlgorithm):
             flip_at_random(pair[1], count, run.rng)
             pair_fitness = yield pair
             if centre is run.best:
-                better, worst = pair_fitness.argmin(), fitness.argmax()
-                chain[worst], fitness[worst] = pair[better], pair_fitness[better]
+                better = pair_fitness.argmin()
+                worst = fitness.argmax()
+                chain[worst] = pair[better]
+                fitness[worst] = pair_fitness[better]

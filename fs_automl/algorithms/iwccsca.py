@@ -45,7 +45,8 @@ class ImprovedSineCosine(SineCosineFamily):
         return self.curve or self.inertia or self.mutation
 
     def search(self, run: Run) -> Search:
-        rng, positions = run.rng, run.uniform(run.population)
+        rng = run.rng
+        positions = run.uniform(run.population)
         yield positions
         chaos = rng.uniform(0.01, 0.99, run.dimensions)
         for _ in run.iterations():

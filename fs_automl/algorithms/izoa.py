@@ -35,7 +35,8 @@ class ImprovedZebra(SigmoidAlgorithm):
             herd = run.uniform(run.population)
         fitness = yield herd
         for _ in run.iterations():
-            pioneer, weight = run.best, np.exp(-((self.weight_rate * run.progress) ** 2))
+            pioneer = run.best
+            weight = np.exp(-((self.weight_rate * run.progress) ** 2))
             foraging = weight * herd + rng.random(herd.shape) * (pioneer - _once_or_twice(herd, rng))
             yield from greedy(herd, fitness, foraging)
 

@@ -16,8 +16,10 @@ class Automaton:
 
     def __init__(self, delta: float, rate: float) -> None:
         self.probabilities = [1 / 3] * 3
-        self._delta, self._rate = delta, rate
-        self._coefficient, self._action = C_MAX, 0
+        self._delta = delta
+        self._rate = rate
+        self._coefficient = C_MAX
+        self._action = 0
 
     def adjust(self, draw: float) -> float:
         """Take the action that a uniform draw picks, and return the new coefficient."""
@@ -70,7 +72,8 @@ class LearningGrasshopper(SigmoidAlgorithm):
                 c1, c2 = (automaton.adjust(rng.random()) for automaton in automata)
             else:
                 c1 = c2 = falling_coefficient(run.progress)
-            swarm, before = swarm_move(run, swarm, c1, c2, self.step_gain), fitness
+            swarm = swarm_move(run, swarm, c1, c2, self.step_gain)
+            before = fitness
             fitness = yield swarm
             if self.refraction:
                 kappa = rng.uniform(0.5, 2, (run.population, 1))

@@ -23,7 +23,8 @@ class MonarchButterfly(Algorithm):
     max_step: float = parameter(1.0, Range(0.1, 1000, log=True))
 
     def search(self, run: Run) -> Search:
-        rng, swarm = run.rng, run.uniform(run.population)
+        rng = run.rng
+        swarm = run.uniform(run.population)
         fitness = yield swarm
         for iteration in run.iterations():
             first, second = np.split(swarm[fitness.argsort(kind="stable")], [ceil(5 * run.population / 12)])

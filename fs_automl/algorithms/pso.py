@@ -32,7 +32,8 @@ class ParticleSwarm(Algorithm):
     c2: float = parameter(2.0, Range(0.5, 3))
 
     def search(self, run: Run) -> Search:
-        swarm, velocity = run.uniform(run.population), start_velocity(run)
+        swarm = run.uniform(run.population)
+        velocity = start_velocity(run)
         own_fitness = yield swarm
         own_best = swarm.copy()
         for _ in run.iterations():

@@ -23,9 +23,11 @@ class MixedStartSwarm(Algorithm):
     c2: float = parameter(1.49618, Range(0.5, 3))
 
     def search(self, run: Run) -> Search:
-        swarm, velocity = mixed_start(run), start_velocity(run)
+        swarm = mixed_start(run)
+        velocity = start_velocity(run)
         own_fitness = yield swarm
-        own_best, own_error = swarm.copy(), run.losses.copy()
+        own_best = swarm.copy()
+        own_error = run.losses.copy()
         for _ in run.iterations():
             # At equal error, the fitness orders subsets by size.
             best = own_best[np.lexsort((own_fitness, own_error))[0]]
@@ -35,7 +37,8 @@ class MixedStartSwarm(Algorithm):
             swarm += velocity
             fitness = yield swarm
             better = (run.losses < own_error) | ((run.losses == own_error) & (fitness < own_fitness))
-            own_best[better], own_error[better] = swarm[better], run.losses[better]
+            own_best[better] = swarm[better]
+            own_error[better] = run.losses[better]
             own_fitness[better] = fitness[better]
 
 

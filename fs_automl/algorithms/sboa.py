@@ -21,9 +21,11 @@ class SigmoidButterfly(SigmoidAlgorithm):
     toward_best: float = parameter(0.8, Range(0.2, 1), valid=(0, 1))
 
     def search(self, run: Run) -> Search:
-        rng, swarm = run.rng, run.uniform(run.population)
+        rng = run.rng
+        swarm = run.uniform(run.population)
         fitness = yield swarm
-        modality, spent = self.modality, 0.0
+        modality = self.modality
+        spent = 0.0
         for _ in run.iterations():
             coin, first, second = rng.random((3, run.population, 1))
             a = rng.integers(run.population, size=run.population)
@@ -33,4 +35,5 @@ class SigmoidButterfly(SigmoidAlgorithm):
             )
             scent = modality * np.abs(fitness[:, None]) ** self.exponent
             yield from greedy(swarm, fitness, swarm + scent * drift)
-            modality, spent = modality + 0.025 * (run.progress - spent) / modality, run.progress
+            modality = modality + 0.025 * (run.progress - spent) / modality
+            spent = run.progress

@@ -19,7 +19,8 @@ class SineCosineEvolution(SineCosineFamily):
     crossover_rate: float = parameter(0.8, Range(0.1, 1), valid=(0, 1))
 
     def search(self, run: Run) -> Search:
-        rng, positions = run.rng, run.uniform(run.population)
+        rng = run.rng
+        positions = run.uniform(run.population)
         yield positions
         agents = np.arange(run.population)
         for _ in run.iterations():

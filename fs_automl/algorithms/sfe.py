@@ -33,7 +33,8 @@ class SimpleFastEfficient(Algorithm):
 
 def _thinned(run: Run, rate: float) -> Floats:
     """The best less some features or, if that would leave none, plus one."""
-    mask, selected = run.best.copy(), np.flatnonzero(run.best > 0.5)
+    mask = run.best.copy()
+    selected = np.flatnonzero(run.best > 0.5)
     if len(selected):
         mask[selected[run.rng.integers(len(selected), size=ceil(rate * run.dimensions))]] = 0
     if not mask.any():

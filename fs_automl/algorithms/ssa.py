@@ -46,7 +46,8 @@ class SalpSwarm(Algorithm):
     """How fast the leader's reach shrinks."""
 
     def search(self, run: Run) -> Search:
-        chain, everyone = run.uniform(run.population), np.ones(run.population, bool)
+        chain = run.uniform(run.population)
+        everyone = np.ones(run.population, bool)
         yield chain
         for _ in run.iterations():
             advance(run, chain, everyone, self.decay)

@@ -19,7 +19,8 @@ class ReplacingSalpSwarm(Algorithm):
     replacing_phase: float = parameter(0.1, Range(0.02, 0.5), valid=(0, 1))
 
     def search(self, run: Run) -> Search:
-        chain, spent = run.uniform(run.population), 0.0
+        chain = run.uniform(run.population)
+        spent = 0.0
         yield chain
         kept = run.population - int(self.replaced_share * run.population)
         for _ in run.iterations():

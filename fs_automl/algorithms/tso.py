@@ -26,8 +26,11 @@ def _transient(
 ) -> None:
     for agent in range(len(positions)):
         if moving[agent]:
-            theta, c, decays = 2 * z * draws[agent, 0] - z, k * z * draws[agent, 1] + 1, draws[agent, 2] < 0.5
-            damping, oscillation = exp(-theta), cos(2 * pi * theta) + sin(2 * pi * theta)
+            theta = 2 * z * draws[agent, 0] - z
+            c = k * z * draws[agent, 1] + 1
+            decays = draws[agent, 2] < 0.5
+            damping = exp(-theta)
+            oscillation = cos(2 * pi * theta) + sin(2 * pi * theta)
             for j in range(len(best)):
                 gap = positions[agent, j] - c * best[j]
                 positions[agent, j] = best[j] + damping * (gap if decays else oscillation * abs(gap))
@@ -42,7 +45,8 @@ class TransientSearch(Algorithm):
     tso_k: int = parameter(1, Range(0, 5))
 
     def search(self, run: Run) -> Search:
-        positions, everyone = run.uniform(run.population), np.ones(run.population, bool)
+        positions = run.uniform(run.population)
+        everyone = np.ones(run.population, bool)
         yield positions
         for _ in run.iterations():
             transient_move(run, positions, everyone, self.tso_k, shared_draw=False)

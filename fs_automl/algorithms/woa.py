@@ -22,7 +22,8 @@ class Whale(Algorithm):
         yield pod
         for _ in run.iterations():
             swing, reach, turn, coin = run.rng.random((4, run.population, 1))
-            swing, turn = self.a * (1 - run.progress) * (2 * swing - 1), 2 * turn - 1
+            swing = self.a * (1 - run.progress) * (2 * swing - 1)
+            turn = 2 * turn - 1
             spiral = run.best + np.abs(run.best - pod) * (np.exp(turn) * np.cos(2 * np.pi * turn))
             prey = np.where(np.abs(swing) < 1, run.best, donor_coordinates(pod, run.population, run.rng))
             pod = np.where(coin < self.spiral_share, spiral, prey - swing * np.abs(2 * reach * prey - pod))

@@ -8,11 +8,11 @@ from typing import Any
 
 from fs_automl.api.common import BY_COLUMN
 from fs_automl.api.comparisons import Job, Location, data_files, dataset_name
-from fs_automl.files import load_dataset
-from fs_automl.studies.comparison.plan import Plan
-from fs_automl.studies.comparison.result import Comparison
-from fs_automl.studies.comparison.table_case import Sample
-from fs_automl.tables import prepare
+from fs_automl.comparison.plan import Plan
+from fs_automl.comparison.result import Comparison
+from fs_automl.comparison.table_case import Sample
+from fs_automl.data.files.loading import load_dataset
+from fs_automl.data.preparation import prepare
 
 _BUNDLED = ("breast_cancer", "wine")
 

@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 
 from fs_automl.api.common import check_names, without_autologging
 from fs_automl.collecting import without_garbage_collection
-from fs_automl.files import SUFFIXES
-from fs_automl.studies.comparison.plan import Plan
-from fs_automl.studies.comparison.result import Comparison, Report
-from fs_automl.studies.comparison.running import run_plan
-from fs_automl.studies.comparison.store import Store
-from fs_automl.studies.workers import Workers
+from fs_automl.comparison.plan import Plan
+from fs_automl.comparison.result import Comparison, Report
+from fs_automl.comparison.running import run_plan
+from fs_automl.comparison.store import Store
+from fs_automl.data.files.loading import SUFFIXES
+from fs_automl.parallel.workers import Workers
 from fs_automl.tracking.exports import write_bytes
 
 Location = str | PathLike[str]
@@ -55,7 +55,8 @@ class Job:
         """With no `output` they are temporary, but outlive an interruption."""
         folder = Path(self.output or tempfile.mkdtemp(prefix="fs-automl-")).expanduser().absolute()
         stores: dict[str, Store] = {}
-        wanted, agreed = bool(self.output), False
+        wanted = bool(self.output)
+        agreed = False
         try:
             for part, plan in plans.items():
                 stores[part] = Store(folder / part)
@@ -92,7 +93,9 @@ class Job:
             from fs_automl.tracking.comparison.runs import log_report
 
             log_report(run, result)
-            result.run_id, result.run_url, result.ui_command = run.id, run.url, run.ui_command
+            result.run_id = run.id
+            result.run_url = run.url
+            result.ui_command = run.ui_command
 
 
 def data_files(folder: Location) -> list[Path]:

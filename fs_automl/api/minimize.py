@@ -76,7 +76,8 @@ def minimize(
     >>> result.x.round(3).tolist()
     [1.0, -2.0]
     """
-    algorithm, seed = get_algorithm(algo, algo_params), seed_of(random_state)
+    algorithm = get_algorithm(algo, algo_params)
+    seed = seed_of(random_state)
     check_continuous(algorithm)
     check_integer("n_trials", n_trials, 0)
     check_integer("runs", runs, 1)
@@ -88,8 +89,8 @@ def minimize(
         searches.run(algorithm, 0)
         return searches.result(dict(algo_params or {}))
 
-    from fs_automl.studies.tuning.space import nearest
-    from fs_automl.studies.tuning.study import tune_parameters
+    from fs_automl.tuning.space import nearest
+    from fs_automl.tuning.study import tune_parameters
 
     ranges = _ranges(algorithm, algo_params or {}, space or {})
     study = tune_parameters(
@@ -108,10 +109,14 @@ class _Searches:
     """Searches of one function that share a time limit, and the best of them."""
 
     def __init__(self, function: Function, budget: Budget, seed: int, callbacks: Sequence[Callback]) -> None:
-        self._function, self._budget, self._seed, self._callbacks = function, budget, seed, callbacks
+        self._function = function
+        self._budget = budget
+        self._seed = seed
+        self._callbacks = callbacks
         self._deadline: float | None = None
         self._best: Outcome | None = None
-        self._evaluations, self._cut_by = 0, ""
+        self._evaluations = 0
+        self._cut_by = ""
 
     def run(self, algorithm: Algorithm, number: int) -> float | None:
         """The least value that one search finds, or None once the searching has been cut short."""
@@ -149,7 +154,7 @@ def _function(function: Any, bounds: Any, dimensions: int | None, vectorized: bo
 
 
 def _ranges(algorithm: Algorithm, pinned: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    from fs_automl.studies.tuning.space import read_range
+    from fs_automl.tuning.space import read_range
 
     ranges = {name: values for name, values in algorithm.space().items() if name not in pinned}
     for name, values in given.items():

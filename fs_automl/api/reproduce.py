@@ -7,11 +7,11 @@ import pandas as pd
 
 from fs_automl.api.comparisons import Job, Location, data_files, dataset_name
 from fs_automl.checks import seed_of
-from fs_automl.files import load_dataset
-from fs_automl.studies.comparison.table_case import Sample
-from fs_automl.studies.papers.catalogue import paper_name
-from fs_automl.studies.papers.reproduction import Reproduction, Scope, folder_name
-from fs_automl.tables import prepare
+from fs_automl.comparison.papers.catalogue import paper_name
+from fs_automl.comparison.papers.reproduction import Reproduction, Scope, folder_name
+from fs_automl.comparison.table_case import Sample
+from fs_automl.data.files.loading import load_dataset
+from fs_automl.data.preparation import prepare
 
 Names = str | Sequence[str] | None
 

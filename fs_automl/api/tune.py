@@ -6,10 +6,10 @@ from typing import Any
 from fs_automl.api.common import BY_COLUMN, check_names, without_autologging
 from fs_automl.checks import check_choice
 from fs_automl.collecting import without_garbage_collection
-from fs_automl.studies.evaluation import TuneJob
-from fs_automl.studies.tuning.selector import TunedFeatureSelector
-from fs_automl.tables import prepare
+from fs_automl.data.preparation import prepare
+from fs_automl.evaluation.nested import TuneJob
 from fs_automl.tracking.tuning.result import Destination, Result, Source
+from fs_automl.tuning.selector import TunedFeatureSelector
 
 
 def tune(

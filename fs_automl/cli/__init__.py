@@ -13,7 +13,8 @@ import click
 from fs_automl.cli.commands import command_line, note
 from fs_automl.redaction import without_passwords
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT = 2
+INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -8,16 +8,17 @@ import pandas as pd
 from sklearn.model_selection import TimeSeriesSplit
 
 from fs_automl.cli.options import DATA, FILE, given
-from fs_automl.files import read_source
-from fs_automl.files.source import Source
-from fs_automl.tables.cells import read_column
+from fs_automl.data.cells import read_column
+from fs_automl.data.files.loading import read_source
+from fs_automl.data.files.source import Source
 
 
 def read_job(
     name: str, options: dict[str, Any], note: Callable[[str], None]
 ) -> tuple[Source, pd.DataFrame, pd.Series, dict[str, Any]]:
     """The source, the features, the labels, and the options as the API takes them."""
-    source, options = read_source(name, **given(FILE)), dict(options)
+    source = read_source(name, **given(FILE))
+    options = dict(options)
     try:
         target = source.target(options.pop("target", None))
     finally:

@@ -17,7 +17,8 @@ def _option(name: str, kind: Any, metavar: str, help: str, *aliases: str) -> cli
         """A repeated list or mapping adds up. Otherwise the last value holds."""
         known = ctx.meta.setdefault(_GIVEN, {})
         for text in filter(None, texts):
-            value, before = click.types.convert_type(kind)(text, option, ctx), known.get(name)
+            value = click.types.convert_type(kind)(text, option, ctx)
+            before = known.get(name)
             if isinstance(before, list | dict):
                 value = before + value if isinstance(before, list) else before | value
             known[name] = value

@@ -10,10 +10,10 @@ import fs_automl
 from fs_automl.api.common import BY_COLUMN
 from fs_automl.cli.inputs import read_job
 from fs_automl.cli.options import DATA, FILE, WORK, given
-from fs_automl.files import read_source
-from fs_automl.files.source import Source
-from fs_automl.files.writing import check_destination, write_table
-from fs_automl.tables import prepare
+from fs_automl.data.files.loading import read_source
+from fs_automl.data.files.source import Source
+from fs_automl.data.files.writing import check_destination, write_table
+from fs_automl.data.preparation import prepare
 
 _ROLES = ("groups", "sample_weight")
 
@@ -78,7 +78,8 @@ def _recall(
     options = {key: value for key, value in options.items() if key not in given(WORK)}
     if unused := [option for option in options if option not in ("target", "keep", *_ROLES)]:
         raise ValueError(f"run_id applies a finished selection, so {unused[0]} has no effect.")
-    selected, source = fs_automl.load_selection(run_id).selected_features, read_source(name, **given(FILE))
+    selected = fs_automl.load_selection(run_id).selected_features
+    source = read_source(name, **given(FILE))
     if absent := [column for column in selected if column not in source.frame]:
         raise ValueError(f"{name} lacks the selected column(s) {', '.join(map(repr, absent[:10]))}.")
     beside = [source.column("keep", column) for column in options.pop("keep", ())]

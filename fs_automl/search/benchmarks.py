@@ -50,7 +50,8 @@ def rastrigin(x: Floats) -> Floats:
 
 
 def ackley(x: Floats) -> Floats:
-    radius, ripple = np.sqrt((x**2).mean(axis=1)), np.cos(2 * np.pi * x).mean(axis=1)
+    radius = np.sqrt((x**2).mean(axis=1))
+    ripple = np.cos(2 * np.pi * x).mean(axis=1)
     return -20 * np.expm1(-0.2 * radius) - np.e * np.expm1(ripple - 1)  # exactly 0 at the origin
 
 
@@ -60,13 +61,15 @@ def griewank(x: Floats) -> Floats:
 
 def penalised_1(x: Floats) -> Floats:
     y = 1 + (x + 1) / 4
-    waves, gaps = 10 * np.sin(np.pi * y) ** 2, (y - 1) ** 2
+    waves = 10 * np.sin(np.pi * y) ** 2
+    gaps = (y - 1) ** 2
     total = waves[:, 0] + (gaps[:, :-1] * (1 + waves[:, 1:])).sum(axis=1) + gaps[:, -1]
     return np.pi / x.shape[1] * total + _penalty(x, 10)
 
 
 def penalised_2(x: Floats) -> Floats:
-    waves, gaps = np.sin(3 * np.pi * x) ** 2, (x - 1) ** 2
+    waves = np.sin(3 * np.pi * x) ** 2
+    gaps = (x - 1) ** 2
     last = gaps[:, -1] * (1 + np.sin(2 * np.pi * x[:, -1]) ** 2)
     return 0.1 * (waves[:, 0] + (gaps[:, :-1] * (1 + waves[:, 1:])).sum(axis=1) + last) + _penalty(x, 5)
 

@@ -46,8 +46,10 @@ class Constraints:
         _, self._dimension_of, self._sizes = np.unique(
             group_of[free], return_inverse=True, return_counts=True
         )
-        self.n_features, self.dimensions = n_features, len(self._sizes)
-        self._plain, self._grouped = self.dimensions == n_features, self.dimensions < len(self._free)
+        self.n_features = n_features
+        self.dimensions = len(self._sizes)
+        self._plain = self.dimensions == n_features
+        self._grouped = self.dimensions < len(self._free)
         self._costs = None if costs is None else costs / costs.sum()
         if self._grouped or self.dimensions < self._fewest:
             self._fallback = self._any_allowed_choice()
@@ -84,7 +86,8 @@ class Constraints:
         """
         sizes = choices @ self._sizes if self._grouped else _counts(choices)
         listed = sizes.tolist()  # on a small batch, Python's min and max are the faster
-        too_few, too_many = min(listed) < self._fewest, max(listed) > self._most
+        too_few = min(listed) < self._fewest
+        too_many = max(listed) > self._most
         if too_few:
             self._resize(choices, np.flatnonzero(sizes < self._fewest), self._fewest, preference, rng)
         if too_many:
@@ -126,7 +129,8 @@ class Constraints:
     def _any_allowed_choice(self) -> Masks:
         """Solve the subset sum of group sizes. Bit s of `reachable[i]`: the first i groups can total s."""
         choice = np.zeros(self.dimensions, bool)
-        fewest, reachable = max(self._fewest, 0), [1]
+        fewest = max(self._fewest, 0)
+        reachable = [1]
         allowed = (1 << self._most + 1) - (1 << fewest)
         for size in self._sizes.tolist():
             if reachable[-1] & allowed:

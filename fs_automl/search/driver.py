@@ -118,12 +118,19 @@ class _Run:
     def __init__(
         self, problem: Problem, budget: Budget, rng: np.random.Generator, callbacks: Sequence[Callback]
     ) -> None:
-        self.rng, self.population = rng, budget.population
-        self.dimensions, self.low, self.high = problem.dimensions, problem.low, problem.high
-        self.binary, self.rows = problem.binary, problem.rows
-        self.best, self.best_fitness = np.zeros(self.dimensions), np.inf
+        self.rng = rng
+        self.population = budget.population
+        self.dimensions = problem.dimensions
+        self.low = problem.low
+        self.high = problem.high
+        self.binary = problem.binary
+        self.rows = problem.rows
+        self.best = np.zeros(self.dimensions)
+        self.best_fitness = np.inf
         self.stopped_by: str | None = None
-        self._problem, self._budget, self._callbacks = problem, budget, callbacks
+        self._problem = problem
+        self._budget = budget
+        self._callbacks = callbacks
         self._solution: NDArray[Any] = self.best
         self._improvements: list[tuple[int, float]] = []
         self._evaluations = self._iteration = self._improved_in = 0
@@ -186,9 +193,11 @@ class _Run:
     def _record(self, candidates: Floats, solutions: NDArray[Any], fitness: Floats) -> None:
         for index, value in enumerate(fitness.tolist()):
             if value < self.best_fitness:
-                winner, self.best_fitness = index, value
+                winner = index
+                self.best_fitness = value
                 self._improvements.append((self._evaluations + index + 1, value))
-        self.best, self._solution = candidates[winner].copy(), solutions[winner].copy()
+        self.best = candidates[winner].copy()
+        self._solution = solutions[winner].copy()
         self._improved_in = self._iteration
 
     def _share_of_time(self) -> float:

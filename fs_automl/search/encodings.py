@@ -28,7 +28,8 @@ class Encoding:
     def of(cls, algorithm: Algorithm, dimensions: int) -> "Encoding":
         if isinstance(algorithm, SigmoidAlgorithm) and algorithm.encoding.endswith("sigmoid"):
             bound = algorithm.box_scale * algorithm.half_width(max(1, dimensions))
-            transfer, relative = S_SHAPED[algorithm.transfer], algorithm.encoding == "relative-sigmoid"
+            transfer = S_SHAPED[algorithm.transfer]
+            relative = algorithm.encoding == "relative-sigmoid"
             if algorithm.encoding == "unit-sigmoid":
                 return cls(0, 1, 0.5, snaps=True, transfer=lambda x: transfer(2 * bound * x - bound))
             return cls(-bound, bound, 0, snaps=True, transfer=transfer, relative=relative)
@@ -62,7 +63,8 @@ def _snap(
 ) -> None:
     for row in range(len(masks)):
         for j in range(masks.shape[1]):
-            x, selected = positions[row, j], masks[row, j]
+            x = positions[row, j]
+            selected = masks[row, j]
             if to_corner:
                 x = high if selected else low
             elif (x > threshold) != selected:

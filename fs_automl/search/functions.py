@@ -74,12 +74,16 @@ class Function:
 
 
 class FunctionProblem:
-    binary, rows = False, inf
+    binary = False
+    rows = inf
     losses: Floats
 
     def __init__(self, function: Function) -> None:
-        self.dimensions, self.low, self.high = function.dimensions, function.low, function.high
-        self._values, self._noise = Paced(function), function.noise
+        self.dimensions = function.dimensions
+        self.low = function.low
+        self.high = function.high
+        self._values = Paced(function)
+        self._noise = function.noise
 
     def evaluate(
         self, positions: Floats, rng: np.random.Generator, deadline: float = inf

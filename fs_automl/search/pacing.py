@@ -18,15 +18,21 @@ class Paced:
     """Calls an objective on slices of rows, each a multiple of the `workers` that it keeps busy."""
 
     def __init__(self, objective: Callable[[NDArray[Any]], Floats], workers: int = 1) -> None:
-        self._objective, self._workers, self._slice = objective, workers, workers
+        self._objective = objective
+        self._workers = workers
+        self._slice = workers
 
     def __call__(self, rows: NDArray[Any], deadline: float = inf) -> Floats:
         """The value of each row or, if `time.monotonic()` passes the deadline, of the first few."""
-        values, done, now = [], 0, time.monotonic()
+        values = []
+        done = 0
+        now = time.monotonic()
         while True:
-            part, started = rows[done : done + self._slice], now
+            part = rows[done : done + self._slice]
+            started = now
             values.append(self._objective(part))
-            done, now = done + len(part), time.monotonic()
+            done = done + len(part)
+            now = time.monotonic()
             self._adapt(len(part), now - started)
             if done == len(rows) or now >= deadline:
                 return values[0] if len(values) == 1 else np.concatenate(values)

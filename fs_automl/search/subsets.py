@@ -21,7 +21,8 @@ class CachedLoss:
     """Remembers the losses of masks. When it is full, the worse half is forgotten."""
 
     def __init__(self, loss: Callable[[Masks], Floats], n_features: int, workers: int = 1) -> None:
-        self._loss, self._n_features = Paced(loss, workers), n_features
+        self._loss = Paced(loss, workers)
+        self._n_features = n_features
         self._key = np.dtype((np.void, (n_features + 7) // 8))
         self._capacity = CACHE_BYTES // (self._key.itemsize + _BYTES_PER_ENTRY)
         self._known: dict[bytes, float] = {}
@@ -65,18 +66,24 @@ class SubsetProblem:
         workers: int = 1,
         rows: float = 1000,
     ) -> None:
-        self.dimensions, self.rows = constraints.dimensions, rows
+        self.dimensions = constraints.dimensions
+        self.rows = rows
         self._encoding = Encoding.of(algorithm, self.dimensions)
-        self.low, self.high = self._encoding.low, self._encoding.high
+        self.low = self._encoding.low
+        self.high = self._encoding.high
         self.loss = CachedLoss(loss, constraints.n_features, workers)
-        self._constraints, self._merit, self._alpha = constraints, merit, alpha
+        self._constraints = constraints
+        self._merit = merit
+        self._alpha = alpha
         self._start_share = algorithm.start_share
         self._ranking: NDArray[np.intp] | None = None
 
     def evaluate(
         self, positions: Floats, rng: np.random.Generator, deadline: float = inf
     ) -> tuple[Masks, Floats]:
-        encoding, share, self._start_share = self._encoding, self._start_share, None
+        encoding = self._encoding
+        share = self._start_share
+        self._start_share = None
         choices = encoding.decode(positions, rng) if share is None else encoding.start(positions, share, rng)
         if self._constraints.repair(choices, positions, rng) or encoding.snaps or share is not None:
             encoding.snap(positions, choices)

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import LeaveOneOut
 
-from fs_automl.fitness.guide import Guide
-from fs_automl.fitness.learners import is_plain_knn
-from fs_automl.fitness.splits import Indices, Pairs, Splits, fewest_training_rows
-from fs_automl.fitness.validation import CompiledScores, RefittedScores, cross_validation
+from fs_automl.data.splits import Indices, Pairs, Splits, fewest_training_rows
+from fs_automl.models.knn.guide import Guide
+from fs_automl.models.learners import is_plain_knn
+from fs_automl.models.validation import CompiledScores, RefittedScores, cross_validation
 from fs_automl.search.constraints import Constraints
 from fs_automl.selection.dataset import Dataset
 from fs_automl.selection.ranking import merit
@@ -91,7 +91,8 @@ class Arena:
 
     @cached_property
     def _validation(self) -> CompiledScores | RefittedScores:
-        learner, data = self.learner, self.data
+        learner = self.learner
+        data = self.data
         if self._lowered_k:
             learner = clone(learner).set_params(n_neighbors=self._lowered_k)
         return cross_validation(data.matrix, data.target, self._splits, learner, self.seed, self.n_jobs)

@@ -8,8 +8,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fs_automl.data.table import Table
 from fs_automl.selection.dataset import Dataset
-from fs_automl.tables import Table
 
 
 class SelectorBase(SelectorMixin, BaseEstimator):
@@ -36,7 +36,8 @@ class SelectorBase(SelectorMixin, BaseEstimator):
         raise NotImplementedError
 
     def _select(self, data: Dataset, support: np.ndarray) -> None:
-        self.support_, self.n_features_in_ = support, len(support)
+        self.support_ = support
+        self.n_features_in_ = len(support)
         self.selected_features_ = [data.table.names[index] for index in np.flatnonzero(support)]
 
     def _get_support_mask(self) -> np.ndarray:

@@ -16,7 +16,8 @@ CONVICTION = 2.0
 """Standard errors by which another size must beat the majority's, and another model's subset all features."""
 CAUTION = 1.5
 """Standard errors added to a subset's loss when it meets all features, since it was fitted to these rows."""
-TOLERANCE, RELATIVE_TOLERANCE = 0.02, 0.25
+TOLERANCE = 0.02
+RELATIVE_TOLERANCE = 0.25
 """What this worst case may add to all features' loss: the lesser of an amount, and a share of that loss."""
 
 
@@ -26,7 +27,8 @@ class VotingProblem(SubsetProblem):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._tally: Any = 0.0
-        self._total, self._evaluations = 0.0, 0
+        self._total = 0.0
+        self._evaluations = 0
 
     @property
     def votes(self) -> np.ndarray:
@@ -38,7 +40,8 @@ class VotingProblem(SubsetProblem):
         masks, fitness = super().evaluate(positions, rng, deadline)
         self._evaluations += len(masks)
         ranked = np.fmin(fitness, WORST)
-        better, weight = masks[ranked <= np.median(ranked)], len(masks) * float(self._evaluations) ** 2
+        better = masks[ranked <= np.median(ranked)]
+        weight = len(masks) * float(self._evaluations) ** 2
         self._tally += better.sum(axis=0, dtype=np.int32) * (weight / len(better))
         self._total += weight
         return masks, fitness
@@ -63,7 +66,8 @@ def agreed_subset(arena: Arena, votes: np.ndarray, merit: np.ndarray, alpha: flo
     spread = np.geomspace(1, constraints.dimensions, 50 if arena.compiled else 12).round()
     sizes = np.unique([*spread, majority])
     masks = nested_subsets(constraints, preference_of(constraints, votes, merit), sizes)
-    terms, shares = alpha * arena.parts(masks), constraints.share(masks)
+    terms = alpha * arena.parts(masks)
+    shares = constraints.share(masks)
 
     def worst_case(reference: int, errors: float, price: float) -> np.ndarray:
         gaps = terms - terms[reference]

@@ -9,10 +9,11 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from fs_automl.checks import check_choice
-from fs_automl.fitness.learners import fit_learner
-from fs_automl.fitness.splits import Indices, Splitter
-from fs_automl.fitness.target import Target
-from fs_automl.tables import Table, TableEncoder, as_table
+from fs_automl.data.splits import Indices, Splitter
+from fs_automl.data.table import Table, as_table
+from fs_automl.metrics.target import Target
+from fs_automl.models.encoder import TableEncoder
+from fs_automl.models.learners import fit_learner
 
 DOMINANT_SHARE = 0.8
 """A class with more of the rows than this makes balanced accuracy the default."""
@@ -47,7 +48,8 @@ class Dataset:
         table = as_table(X)
         if len(table) < 2:
             raise ValueError(f"X has {len(table)} sample: too few rows to score anything on.")
-        target, notes = Target.of(y, len(table), regression, scoring, sample_weight), []
+        target = Target.of(y, len(table), regression, scoring, sample_weight)
+        notes = []
         if (classes := target.classes) is not None:
             counts = np.bincount(target.y)
             if len(counts) < 2:

@@ -7,9 +7,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
-from fs_automl.fitness.learners import fit_learner, is_plain_knn
+from fs_automl.data.table import Table
+from fs_automl.models.encoder import TableEncoder
+from fs_automl.models.learners import fit_learner, is_plain_knn
 from fs_automl.selection.dataset import Dataset, constant_score
-from fs_automl.tables import Table, TableEncoder
 
 __all__ = ["SelectedModel", "constant_score"]
 
@@ -39,13 +40,17 @@ class SelectedModel(BaseEstimator):
 
     @classmethod
     def of(cls, data: Dataset, support: np.ndarray, learner: Any, seed: int) -> Self:
-        model, table = cls(), data.table.select(support)
-        model.support_, model.selected_features_ = support.copy(), list(table.names)
+        model = cls()
+        table = data.table.select(support)
+        model.support_ = support.copy()
+        model.selected_features_ = list(table.names)
         model.encoder_ = TableEncoder(scale=data.scale).fit(table)
-        X, target = model.encoder_.transform(table), data.target
+        X = model.encoder_.transform(table)
+        target = data.target
         if is_plain_knn(learner):  # the order of its rows breaks its ties, and files are often sorted
             order = np.random.default_rng(seed).permutation(len(data))
-            X, target = X[order], target.take(order)
+            X = X[order]
+            target = target.take(order)
             learner.set_params(n_neighbors=min(learner.n_neighbors, len(data)))
         model.estimator_ = fit_learner(learner, X, target)
         return model

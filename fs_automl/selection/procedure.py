@@ -26,7 +26,8 @@ class Procedure:
 
     def run(self, arena: Arena, started: float) -> tuple[Outcome, np.ndarray | None]:
         """The outcome, whose solution is the subset to deliver, and the votes of a consensus."""
-        constraints, loss = arena.constraints, arena.smooth_loss if self.guide else arena.loss
+        constraints = arena.constraints
+        loss = arena.smooth_loss if self.guide else arena.loss
         if not constraints.dimensions:
             only = constraints.kept[None]
             fitness = float(weighted_fitness(loss(only), constraints.share(only), self.alpha)[0])

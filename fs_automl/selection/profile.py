@@ -23,7 +23,8 @@ class Profile:
 def profile_of(
     arena: Arena, support: np.ndarray, votes: np.ndarray | None, costs: np.ndarray | None
 ) -> Profile:
-    constraints, names = arena.constraints, arena.sample.table.names
+    constraints = arena.constraints
+    names = arena.sample.table.names
     preference = preference_of(
         constraints, support * 2.0 + (0 if votes is None else votes), arena.merit("trees")
     )

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from fs_automl.fitness.guide import row_weights
+from fs_automl.models.knn.guide import row_weights
 from fs_automl.selection.dataset import Dataset
 
 _BINS = 10
@@ -65,7 +65,8 @@ def _binned(values: np.ndarray, bins: int) -> np.ndarray:
 def _mutual_information(data: Dataset) -> np.ndarray:
     """On binned values: scikit-learn's estimate takes longer than a whole search."""
     bins = int(np.clip(np.sqrt(len(data) / 5), 2, _BINS))
-    X, y = _binned(data.matrix, bins), _binned(data.y, bins) if data.classes is None else data.y
+    X = _binned(data.matrix, bins)
+    y = _binned(data.y, bins) if data.classes is None else data.y
     classes = np.eye(int(y.max()) + 1, dtype=np.float32)[y]
     joint = np.array([classes.T @ np.equal(X, level) for level in range(bins + 1)], float) / len(data)
     apart = joint.sum(axis=0, keepdims=True) * joint.sum(axis=1, keepdims=True)
@@ -83,7 +84,8 @@ def _trees(data: Dataset) -> np.ndarray:
     else:
         forest = ExtraTreesClassifier(trees, random_state=0)
         forest.fit(X, data.y, row_weights(data.target, 1))
-    importance, alone = _per_column(data, forest.feature_importances_), merit(data, "correlation")
+    importance = _per_column(data, forest.feature_importances_)
+    alone = merit(data, "correlation")
     blended = np.maximum(importance, (importance + alone / (alone.sum() or 1)) / 2)
     return blended + _per_column(data, _in_hidden_pair(X, _contrasts(data)[:, :4]))
 

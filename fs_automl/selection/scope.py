@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from fs_automl.fitness.guide import weighs_classes_alike
-from fs_automl.fitness.splits import Indices
-from fs_automl.fitness.target import Target
+from fs_automl.data.splits import Indices
+from fs_automl.metrics.target import Target
+from fs_automl.models.knn.guide import weighs_classes_alike
 from fs_automl.selection.dataset import Dataset
 from fs_automl.selection.ranking import discoveries, merit
 
-MAX_ROWS, MAX_COLUMNS = 20_000, 10_000
-PROTECTED_ROWS, PROTECTED_COLUMNS = 5_000, 2_000
+MAX_ROWS = 20_000
+MAX_COLUMNS = 10_000
+PROTECTED_ROWS = 5_000
+PROTECTED_COLUMNS = 2_000
 _WORK = (
     1.6e11  # a few seconds of `_work_per_pair`, and the same on every machine so that a seed fixes the result
 )
@@ -75,7 +77,8 @@ def _best(merits: np.ndarray, count: int) -> Indices:
 
 
 def notes(data: Dataset, seen: Dataset) -> list[str]:
-    (rows, columns), (seen_rows, seen_columns) = data.table.shape, seen.table.shape
+    (rows, columns) = data.table.shape
+    (seen_rows, seen_columns) = seen.table.shape
     sampled = f"The search used a sample of {seen_rows:,} of the {rows:,} rows (max_rows)."
     screened = (
         f"The search considered {seen_columns:,} of the {columns:,} columns (max_columns, max_features)."

@@ -9,7 +9,8 @@ from joblib import effective_n_jobs
 
 from fs_automl.algorithms import Algorithm, get_algorithm
 from fs_automl.checks import check_choice, check_integer, check_number, seed_of
-from fs_automl.fitness.learners import make_learner, wants_regression
+from fs_automl.data.columns import Columns
+from fs_automl.models.learners import make_learner, wants_regression
 from fs_automl.search.constraints import Constraints
 from fs_automl.search.driver import Budget, Callback
 from fs_automl.search.subsets import weighted_fitness
@@ -20,7 +21,6 @@ from fs_automl.selection.dataset import Dataset
 from fs_automl.selection.model import SelectedModel
 from fs_automl.selection.procedure import Procedure
 from fs_automl.selection.profile import Profile, profile_of
-from fs_automl.tables.columns import Columns
 
 
 class FeatureSelector(SelectorBase):
@@ -104,15 +104,33 @@ class FeatureSelector(SelectorBase):
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
-        self.algo, self.algo_params = algo, algo_params
-        self.population, self.iterations, self.max_evaluations = population, iterations, max_evaluations
-        self.time_limit, self.patience, self.callbacks = time_limit, patience, callbacks
-        self.estimator, self.scoring, self.task, self.cv = estimator, scoring, task, cv
-        self.n_neighbors, self.weights, self.alpha, self.scale = n_neighbors, weights, alpha, scale
-        self.min_features, self.max_features, self.keep = min_features, max_features, keep
-        self.feature_groups, self.costs = feature_groups, costs
-        self.guide, self.consensus, self.max_rows, self.max_columns = guide, consensus, max_rows, max_columns
-        self.n_jobs, self.random_state = n_jobs, random_state
+        self.algo = algo
+        self.algo_params = algo_params
+        self.population = population
+        self.iterations = iterations
+        self.max_evaluations = max_evaluations
+        self.time_limit = time_limit
+        self.patience = patience
+        self.callbacks = callbacks
+        self.estimator = estimator
+        self.scoring = scoring
+        self.task = task
+        self.cv = cv
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.alpha = alpha
+        self.scale = scale
+        self.min_features = min_features
+        self.max_features = max_features
+        self.keep = keep
+        self.feature_groups = feature_groups
+        self.costs = costs
+        self.guide = guide
+        self.consensus = consensus
+        self.max_rows = max_rows
+        self.max_columns = max_columns
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def dataset(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Dataset:
         self._procedure()
@@ -124,17 +142,23 @@ class FeatureSelector(SelectorBase):
         return data
 
     def fit_dataset(self, data: Dataset) -> Self:
-        started, self.seed_ = time.monotonic(), seed_of(self.random_state)
+        started = time.monotonic()
+        self.seed_ = seed_of(self.random_state)
         procedure = self._procedure()
         arena = self._arena(data, procedure.algorithm)
         outcome, self.votes_ = procedure.run(arena, started)
         self._select(data, outcome.solution)
         score = arena.scores(self.support_[None])
         share = arena.constraints.share(self.support_[None])
-        fitness, self.share_ = weighted_fitness(arena.data.loss(score), share, self.alpha), float(share[0])
-        self.search_score_, self.fitness_, self.splits_ = float(score[0]), float(fitness[0]), arena.splits()
-        self.n_evaluations_, self.stopped_by_ = outcome.n_evaluations, outcome.stopped_by
-        self.history_, self.scoring_ = outcome.history, data.scoring_name
+        fitness = weighted_fitness(arena.data.loss(score), share, self.alpha)
+        self.share_ = float(share[0])
+        self.search_score_ = float(score[0])
+        self.fitness_ = float(fitness[0])
+        self.splits_ = arena.splits()
+        self.n_evaluations_ = outcome.n_evaluations
+        self.stopped_by_ = outcome.stopped_by
+        self.history_ = outcome.history
+        self.scoring_ = data.scoring_name
         self.notes_ = [*data.notes, *scope.notes(data, arena.data), *arena.notes]
         return self
 
@@ -186,7 +210,8 @@ class FeatureSelector(SelectorBase):
 
     def _constraints(self, data: Dataset, candidates: np.ndarray | None) -> Constraints:
         columns = data.remember("columns", lambda: Columns(data.table.names))
-        keep, groups = columns.positions("keep", self.keep), columns.groups(self.feature_groups)
+        keep = columns.positions("keep", self.keep)
+        groups = columns.groups(self.feature_groups)
         sizes = data.table.shape[1], self.min_features, self.max_features
         return Constraints(*sizes, keep, groups, columns.costs(self.costs), candidates)
 

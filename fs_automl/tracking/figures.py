@@ -6,7 +6,11 @@ import warnings
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-BLUE, ORANGE, GREEN, GREY, INK = "#2563a8", "#d9730d", "#1b8a5a", "#98a2b0", "#1f2937"
+BLUE = "#2563a8"
+ORANGE = "#d9730d"
+GREEN = "#1b8a5a"
+GREY = "#98a2b0"
+INK = "#1f2937"
 PALETTE = (BLUE, ORANGE, GREEN, "#b5405f", "#7b57b2", "#1597a5", "#8a6d3b", "#d070b8", "#7f8f1f", "#56606e")
 _GRID = "#e6e9ee"
 

@@ -23,7 +23,8 @@ _EXAMPLES = {"number": 0.1234, "text": "some text", "date": "2000-01-02T03:04:05
 
 def log_model(model: SelectedModel, dtypes: dict[str, Any] | None, register_as: str | None) -> str:
     """Log to the active run, and return the model's URI. `dtypes` is None for a model of arrays."""
-    names, kinds = model.encoder_.names_, model.encoder_.kinds_
+    names = model.encoder_.names_
+    kinds = model.encoder_.kinds_
     if dtypes is None:
         example = np.full((1, len(names)), _EXAMPLES["number"])
         inputs = Schema([TensorSpec(np.dtype(float), (-1, -1))])

@@ -29,7 +29,8 @@ def convergence_plot(histories: Mapping[str, Sequence[Floats]]) -> Figure:
         axes.fill_between(steps, lower, upper, step="post", color=colour, alpha=0.13, linewidth=0)
         late.append(quartiles[:, len(steps) // 50 :].ravel())
     # The first few masks are far worse than the rest, and would flatten the part that matters.
-    low, high = np.concatenate(late).min(), np.concatenate(late).max()
+    low = np.concatenate(late).min()
+    high = np.concatenate(late).max()
     if np.isfinite(high) and high > low:
         axes.set_ylim(low - 0.06 * (high - low), high + 0.2 * (high - low))
     figure.legend(**_LEGEND)

@@ -23,7 +23,8 @@ from fs_automl.tracking import store
 from fs_automl.tracking.exports import as_text
 
 RUN_FORMAT = 1
-FORMAT_TAG, KIND_TAG = "fs_automl.format", "fs_automl.kind"
+FORMAT_TAG = "fs_automl.format"
+KIND_TAG = "fs_automl.kind"
 _LIBRARIES = ("mlflow", "numba", "numpy", "optuna", "pandas", "scikit-learn", "scipy")
 _LONGEST_KEY = 240
 
@@ -36,12 +37,15 @@ class Run:
     """Writes to one run. A store that fails raises ConnectionError."""
 
     def __init__(self, run: mlflow.entities.Run) -> None:
-        self.id, self.experiment_id = run.info.run_id, run.info.experiment_id
-        self.url, self.ui_command = store.run_url(self.experiment_id, self.id), store.ui_command()
+        self.id = run.info.run_id
+        self.experiment_id = run.info.experiment_id
+        self.url = store.run_url(self.experiment_id, self.id)
+        self.ui_command = store.ui_command()
         self.status = "FINISHED"
         """How `open_run` ends the run, unless an exception decides that."""
         self._client = mlflow.MlflowClient()
-        self._params, self._user = dict(run.data.params), run.info.user_id
+        self._params = dict(run.data.params)
+        self._user = run.info.user_id
 
     def log(
         self,
@@ -123,7 +127,8 @@ class Run:
 
     def _new_params(self, params: Values) -> Iterator[Param]:
         for name, value in params.items():
-            key, text = safe_key(name), as_text(value)
+            key = safe_key(name)
+            text = as_text(value)
             while self._params.get(key, text) != text:
                 key = f"resolved.{key}"
             if key not in self._params:
@@ -166,7 +171,8 @@ def safe_key(name: str) -> str:
 def _start(client: mlflow.MlflowClient, name: str, experiment: str | None, run_id: str | None) -> Any:
     if run_id and store.has_run(client, run_id):
         return mlflow.start_run(run_id, nested=True)
-    made_for_us, parent = mlflow.environment_variables.MLFLOW_RUN_ID.get(), mlflow.active_run()
+    made_for_us = mlflow.environment_variables.MLFLOW_RUN_ID.get()
+    parent = mlflow.active_run()
     if experiment and (made_for_us or parent):
         advice = "With `mlflow run`, give --experiment-name." if made_for_us else "The active run's is used."
         warnings.warn(f"experiment={experiment!r} has no effect here. {advice}", stacklevel=2)

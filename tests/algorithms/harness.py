@@ -17,8 +17,10 @@ class HiddenMask(SubsetProblem):
 
     def __init__(self, algorithm, width, ones, seed, alpha=0.99, loss=None, **constraints):
         rng = np.random.default_rng([seed, 1])
-        self.hidden, merit = rng.permutation(width) < ones, rng.random(width)
-        self.batches, self.fitness = [], []
+        self.hidden = rng.permutation(width) < ones
+        merit = rng.random(width)
+        self.batches = []
+        self.fitness = []
         constraints = Constraints(width, **constraints)
         super().__init__(algorithm, loss or self.distance, constraints, lambda: merit, alpha)
 
@@ -44,7 +46,8 @@ class FixedDraws:
     """A generator whose every uniform draw is one number, so that a rule can be worked out by hand."""
 
     def __init__(self, draw):
-        self._draw, self._real = draw, np.random.default_rng(0)
+        self._draw = draw
+        self._real = np.random.default_rng(0)
 
     def random(self, size=None):
         return self._draw if size is None else np.full(size, self._draw)
@@ -70,11 +73,15 @@ class Stage:
         self, algo=None, params=None, *, draw=None, population=6, dimensions=5, box=(0.0, 1.0), progress=0.2
     ):
         self.rng = np.random.default_rng(0) if draw is None else FixedDraws(draw)
-        self.population, self.dimensions, self.progress = population, dimensions, progress
-        (self.low, self.high), self.binary = box, box == (0, 1)
+        self.population = population
+        self.dimensions = dimensions
+        self.progress = progress
+        (self.low, self.high) = box
+        self.binary = box == (0, 1)
         source = np.random.default_rng(1)
         self.start = source.uniform(*box, (population, dimensions))
-        self.best, self.best_fitness = source.uniform(*box, dimensions), -1.0
+        self.best = source.uniform(*box, dimensions)
+        self.best_fitness = -1.0
         self.ranking = np.arange(dimensions)
         self.search = algo and get_algorithm(algo, params).search(self)
 

@@ -22,7 +22,8 @@ def trail(name, params=None, **options):
 @everyone
 def test_returns_the_best_mask_that_was_scored(name):
     outcome, problem = search(name)
-    masks, fitness = np.concatenate(problem.batches), np.concatenate(problem.fitness)
+    masks = np.concatenate(problem.batches)
+    fitness = np.concatenate(problem.fitness)
     assert outcome.n_evaluations == len(masks)
     assert np.array_equal(outcome.solution, masks[fitness.argmin()])
     assert outcome.fitness == pytest.approx(
@@ -109,7 +110,8 @@ def test_beats_random_search_on_a_sparse_hidden_mask(name):
 @continuous
 @pytest.mark.parametrize("bounds", [[(-3, 5)], [(10, 20), (-1e-3, 1e-3), (2, 2), (-1e100, 1e100)]])
 def test_minimises_a_function_within_its_box(name, bounds):
-    points, (low, high) = [], np.transpose(bounds)
+    points = []
+    (low, high) = np.transpose(bounds)
 
     def objective(x):
         points.append(x)

@@ -66,7 +66,8 @@ class TestHsSsa:
         np.testing.assert_allclose(stage.first_move(), expected)
 
     def test_the_other_followers_take_the_transient_move(self):
-        stage, z = Stage("hs-ssa", draw=0.3), 1.6
+        stage = Stage("hs-ssa", draw=0.3)
+        z = 1.6
         expected = stage.best + np.exp(z - 2 * z * 0.3) * (stage.start - (3 * z * 0.3 + 1) * stage.best)
         np.testing.assert_allclose(stage.first_move()[1:], expected[1:])
 
@@ -106,13 +107,15 @@ class TestAbba:
         [([0, 1, 2, 3], 1), ([1, 1, 1, 1], 0), ([2], 0), ([0, 0, 1, 2], entropy([2, 1, 1]) / np.log(4))],
     )
     def test_diversity_is_the_scaled_entropy_of_the_better_bats(self, better, expected):
-        bats, fitness = np.eye(9)[[*better, 7, 8]], np.array([0.0] * len(better) + [1, 1])
+        bats = np.eye(9)[[*better, 7, 8]]
+        fitness = np.array([0.0] * len(better) + [1, 1])
         assert get_algorithm("abba").diversity(bats, fitness) == pytest.approx(expected)
         over_all = get_algorithm("abba", {"entropy_divisor": "population"}).diversity(bats, fitness)
         assert over_all == pytest.approx(expected * np.log(len(better)) / np.log(len(bats)))
 
     def test_the_transfer_adds_most_to_slow_and_alike_bats(self):
-        chance, speed = get_algorithm("abba").inversion_probability, np.linspace(0, 6, 25)
+        chance = get_algorithm("abba").inversion_probability
+        speed = np.linspace(0, 6, 25)
         plain = V_SHAPED["v4"](speed)
         added = np.array([chance(speed, diversity) - plain for diversity in (0, 0.4, 0.9)])
         assert np.array_equal(chance(speed, 0.4), chance(-speed, 0.4))
@@ -124,7 +127,8 @@ class TestAbba:
     @pytest.mark.parametrize(("name", "pulse_falls"), [("abba", True), ("abba-1", False), ("bba", False)])
     def test_only_abba_reacts_to_a_bat_beating_itself(self, name, pulse_falls):
         stage = Stage(name, {"r0": 0.0}, population=20, dimensions=300)
-        stage.start, stage.best = stage.start.round(), stage.best.round()
+        stage.start = stage.start.round()
+        stage.best = stage.best.round()
         bats = stage.first_move()
         for fitness in np.linspace(-0.1, -0.9, 40):  # ever better, but never as good as the best
             stage.best = 1 - stage.best
@@ -164,7 +168,8 @@ class TestLrgoa:
         assert automaton.probabilities == pytest.approx([0.41, 0.32, 0.27])
 
     def test_its_probabilities_stay_positive_and_sum_to_one(self):
-        automaton, rng = Automaton(delta=0.3, rate=0.5), np.random.default_rng(0)
+        automaton = Automaton(delta=0.3, rate=0.5)
+        rng = np.random.default_rng(0)
         for draw, rewarded in zip(rng.random(2000), rng.random(2000) < 0.8, strict=True):
             assert 1e-5 <= automaton.adjust(draw) <= 1
             automaton.learn(rewarded)
@@ -236,8 +241,10 @@ class TestIwccsca:
 class TestIzoa:
     @pytest.mark.parametrize("draw", [0.3, 0.7])
     def test_forages_and_defends_keeping_only_gains(self, draw):
-        stage, times = Stage("izoa", draw=draw, box=BOX, progress=0.1), 1 if draw < 0.5 else 2
-        x, pioneer = stage.start.copy(), stage.best
+        stage = Stage("izoa", draw=draw, box=BOX, progress=0.1)
+        times = 1 if draw < 0.5 else 2
+        x = stage.start.copy()
+        pioneer = stage.best
         foraging = np.exp(-1) * x + draw * (pioneer - times * x)
         np.testing.assert_allclose(stage.first_move(), foraging)
 
@@ -249,7 +256,8 @@ class TestIzoa:
 
     @pytest.mark.parametrize("draw", [0.3, 0.7])
     def test_plain_zoa(self, draw):
-        stage, times = Stage("zoa", draw=draw, box=BOX), 1 if draw < 0.5 else 2
+        stage = Stage("zoa", draw=draw, box=BOX)
+        times = 1 if draw < 0.5 else 2
         x = stage.start
         np.testing.assert_allclose(stage.first_move(), x + draw * (stage.best - times * x))
         step = 0.01 * (2 * draw - 1) * 0.8 * x if draw <= 0.5 else draw * (x[4] - times * x)

@@ -19,7 +19,8 @@ def flat(masks):
 
 def on_bits(name, params=None, **options):
     stage = Stage(name, params, **{"dimensions": 40} | options)
-    stage.start, stage.best = stage.start.round(), stage.best.round()
+    stage.start = stage.start.round()
+    stage.best = stage.best.round()
     return stage
 
 
@@ -32,7 +33,8 @@ def test_ssa_leader_reaches_either_way_into_the_box():
 
 
 def test_tso_oscillates():
-    stage, theta = Stage("tso", draw=0.7, box=BOX), 2 * 1.6 * 0.7 - 1.6
+    stage = Stage("tso", draw=0.7, box=BOX)
+    theta = 2 * 1.6 * 0.7 - 1.6
     wave = np.exp(-theta) * (np.cos(2 * np.pi * theta) + np.sin(2 * np.pi * theta))
     assert_allclose(
         stage.first_move(), stage.best + wave * np.abs(stage.start - (1.6 * 0.7 + 1) * stage.best)
@@ -98,7 +100,8 @@ def test_gwo_and_bgwo_average_three_moves():
 
 
 def test_bgwopso():
-    stage, w = on_bits("bgwopso", draw=0.6), 0.8
+    stage = on_bits("bgwopso", draw=0.6)
+    w = 0.8
     x = stage.start
     votes = [
         np.logical_or(lead, expit(10 * (-0.32 * np.abs(lead / 2 - w * x) - 0.5)) >= 0.6) for lead in x[:3]
@@ -109,7 +112,8 @@ def test_bgwopso():
 
 def test_woa_spirals_encircles_or_explores():
     stage = Stage("woa", draw=0.3, box=BOX)
-    x, best = stage.start, stage.best
+    x = stage.start
+    best = stage.best
     assert_allclose(stage.first_move(), best + np.abs(best - x) * np.exp(-0.4) * np.cos(-0.8 * np.pi))
     for draw, prey in (0.6, best), (0.9, x[5]):
         expected = prey - 1.6 * (2 * draw - 1) * np.abs(2 * draw * prey - x)
@@ -118,8 +122,12 @@ def test_woa_spirals_encircles_or_explores():
 
 @pytest.mark.parametrize("draw", [0.1, 0.9, 0.3, 0.7, 0.45, 0.55])
 def test_hho_has_six_moves(draw):
-    stage, energy, jump = Stage("hho", draw=draw, box=BOX), 1.6 * (2 * draw - 1), 2 * (1 - draw)
-    x, prey, mean = stage.start, stage.best, stage.start.mean(axis=0)
+    stage = Stage("hho", draw=draw, box=BOX)
+    energy = 1.6 * (2 * draw - 1)
+    jump = 2 * (1 - draw)
+    x = stage.start
+    prey = stage.best
+    mean = stage.start.mean(axis=0)
     expected = {
         0.1: x[0] - draw * np.abs(x[0] - 2 * draw * x),
         0.9: prey - mean - draw * (8 * draw - 3),
@@ -146,7 +154,8 @@ def test_hho_keeps_an_ordinary_move_but_not_a_dive_that_fails():
 
 def test_dbo_has_four_roles():
     stage = Stage("dbo", draw=0.4, population=30, box=BOX)
-    p, best = stage.start, stage.best
+    p = stage.start
+    best = stage.best
     rolled = stage.first_move().copy()
     assert_allclose(rolled, p[:6] + 0.3 * np.abs(p[:6] - p[-1]) + 0.1 * p[:6])
 
@@ -194,7 +203,8 @@ def test_sboa_moves_by_a_scent_that_grows():
 
 def test_sfe_candidates_are_a_subset_of_the_agent_or_one_feature_more():
     outcome, problem = search("sfe", width=30, ones=3, budget=Budget(10, 30))
-    masks, fitness = np.concatenate(problem.batches), np.concatenate(problem.fitness)
+    masks = np.concatenate(problem.batches)
+    fitness = np.concatenate(problem.fitness)
     assert outcome.n_evaluations == 301
     added = []
     for step, mask in enumerate(masks[1:], start=1):
@@ -213,7 +223,8 @@ def test_sfe_finds_a_few_features_among_thousands():
 @pytest.mark.parametrize("population", [6, 7])
 def test_a_cso_round_moves_only_the_losers(population):
     stage = Stage("cso", draw=0.5, population=population, box=BOX)
-    swarm, x = next(stage.search), stage.start
+    swarm = next(stage.search)
+    x = stage.start
     swarm[:] = x
     moved = stage.answer(range(population)).copy()
     stage.answer([9] * 3)

@@ -18,7 +18,7 @@ from sklearn.preprocessing import MinMaxScaler
 import fs_automl
 from fs_automl import FeatureSelector
 from fs_automl.algorithms import ALGORITHMS, Algorithm, Range, parameter
-from fs_automl.studies.comparison.store import FILE_NAME, Store
+from fs_automl.comparison.store import FILE_NAME, Store
 
 QUICK = {"runs": 3, "population": 6, "iterations": 5, "n_jobs": 1, "track": False, "progress": False}
 
@@ -59,7 +59,8 @@ def no_plots(monkeypatch):
 @pytest.fixture
 def fits(monkeypatch):
     """Each selector that was fitted in this process, with the data that it was given."""
-    seen, fit = [], FeatureSelector.fit_dataset
+    seen = []
+    fit = FeatureSelector.fit_dataset
     monkeypatch.setattr(
         FeatureSelector, "fit_dataset", lambda self, data: seen.append((self, data)) or fit(self, data)
     )
@@ -76,9 +77,11 @@ def test_every_figure_agrees_with_scikit_learn_on_the_same_splits(fits):
     runs = compare(["lrgoa", "HS_SSA"], (X, y), runs=5).runs
     assert list(runs["algorithm"].unique()) == ["lrgoa", "hs-ssa", "random", "all features"]
     searches = [(selector, data) for selector, data in fits if selector.population == 6]  # no warm-ups
-    splits, unseen = {}, {}
+    splits = {}
+    unseen = {}
     for run, (selector, data) in zip(runs.itertuples(), searches, strict=True):
-        train, columns = rows_of(data, X), run.selected or list(X)
+        train = rows_of(data, X)
+        columns = run.selected or list(X)
         test = unseen[run.run] = np.setdiff1d(np.arange(len(y)), train)
         model = make_pipeline(MinMaxScaler(), KNeighborsClassifier()).fit(X[columns].iloc[train], y[train])
         assert run.test_score == pytest.approx(model.score(X[columns].iloc[test], y[test]))
@@ -93,7 +96,8 @@ def test_every_figure_agrees_with_scikit_learn_on_the_same_splits(fits):
 
 
 def test_on_noise_the_search_flatters_itself_and_unseen_rows_do_not():
-    X, y = np.random.default_rng(0).normal(size=(80, 200)), np.arange(80) % 2
+    X = np.random.default_rng(0).normal(size=(80, 200))
+    y = np.arange(80) % 2
     result = compare("abba", (X, y), runs=10, population=20, iterations=25)
     assert result.overview.loc["abba", "search_score"] > 0.7
     assert result.overview.loc["abba", "test_score"] == pytest.approx(0.5, abs=0.1)
@@ -184,7 +188,7 @@ def test_k_is_chosen_with_all_features_and_shared(fits):
     assert {s.n_neighbors for s, _ in fits if s.max_evaluations != 1} == {max(baseline, key=baseline.get)}
 
 
-def test_a_folder_is_its_data_files_and_give_aways_are_named(tmp_path):
+def test_a_folder_is_its_data_files_and_leaks_are_named(tmp_path):
     X, y = table()
     X.assign(copy=y, label=y).to_csv(tmp_path / "one.v2.csv.gz", index=False)
     X.assign(label=y).to_parquet(tmp_path / "two.parquet")
@@ -265,7 +269,7 @@ def test_resuming_with_other_settings_is_refused_by_name(tmp_path, change, messa
 
 def test_a_later_release_keeps_the_stored_runs_and_says_so(tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr("fs_automl.studies.comparison.plan.__version__", "0.0.1")
+        earlier.setattr("fs_automl.comparison.plan.__version__", "0.0.1")
         first = compare("abba", table(), runs=1, output=tmp_path)
     assert not any("0.0.1" in note for note in first.notes)
     for _ in range(2):

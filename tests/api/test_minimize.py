@@ -20,7 +20,8 @@ def test_agrees_with_scipy_where_the_optimum_is_on_a_bound():
 
 def test_a_vectorized_function_or_one_that_spoils_its_argument_gives_the_same_result():
     def spoiling(x):
-        value, x[:] = valley(x), 0
+        value = valley(x)
+        x[:] = 0
         return value
 
     plain = minimize(valley, BOUNDS, iterations=5)

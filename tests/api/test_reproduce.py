@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.datasets import make_classification
 
 import fs_automl
-from fs_automl.studies.papers.catalogue import PAPERS
+from fs_automl.comparison.papers.catalogue import PAPERS
 
 QUICK = {"runs": 2, "iterations": 1, "n_jobs": 1, "track": False, "progress": False}
 
@@ -33,7 +33,8 @@ def test_each_paper_measures_all_its_claims_in_both_views(folder, paper):
     result = reproduce(paper.upper(), folder, functions=functions)
     assert result.claims["claim"].tolist() == [claim.text for claim in PAPERS[paper].claims]
     assert result.claims.notna().all(axis=None)
-    published, fair = result.comparisons["rivals", "published"], result.comparisons["rivals", "fair"]
+    published = result.comparisons["rivals", "published"]
+    fair = result.comparisons["rivals", "fair"]
     assert published.problems.loc["ionosphere", "features"] == 5
     assert "test_score" not in published.runs
     assert set(fair.runs["n_evaluations"]) == {1, 30}

@@ -92,9 +92,11 @@ def test_the_files_hold_the_selection_and_the_tests(result):
 
 
 def test_the_logged_mask_on_the_logged_folds_gives_the_logged_fitness(result):
-    (X, y), run = table(), mlflow.get_run(result.run_id)
+    (X, y) = table()
+    run = mlflow.get_run(result.run_id)
     splits = json.loads((files(result) / "selection/splits.json").read_text())
-    best, selected = json.loads(run.data.params["best.params"]), load_selection(result.run_id).transform(X)
+    best = json.loads(run.data.params["best.params"])
+    selected = load_selection(result.run_id).transform(X)
     model = KNeighborsClassifier(best["n_neighbors"])
     score = cross_val_score(model, minmax_scale(selected), y, cv=splits).mean()
     fitness = best["alpha"] * (1 - score) + (1 - best["alpha"]) * selected.shape[1] / 5
@@ -118,7 +120,8 @@ def test_the_report_and_the_notebook_view_escape_names_and_need_no_other_file(re
 
 
 def test_the_selection_applies_to_a_new_table(result):
-    selection, (X, _) = load_selection(result.run_id), table(7)
+    selection = load_selection(result.run_id)
+    (X, _) = table(7)
     expected = X[result.selected_features]
     assert selection.transform(X.iloc[:, ::-1].assign(new=1)).equals(expected)
     assert selection.transform(pl.from_pandas(X)).to_pandas().equals(expected)
@@ -140,7 +143,8 @@ def test_a_pickled_result_predicts_in_a_new_process(result):
 
 def test_all_algorithms_log_the_same_keys(result):
     other = tune(*table(), "hs-ssa", **SMALL, log_model=False)
-    first, second = mlflow.get_run(result.run_id), mlflow.get_run(other.run_id)
+    first = mlflow.get_run(result.run_id)
+    second = mlflow.get_run(other.run_id)
     assert first.data.params.keys() == second.data.params.keys()
     assert first.data.metrics.keys() == second.data.metrics.keys()
     assert len({frozenset(run.data.metrics) for run in children(result.run_id) + children(other.run_id)}) == 1

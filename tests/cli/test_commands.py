@@ -33,10 +33,12 @@ def run(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def visits(tmp_path):
-    rng, n = np.random.default_rng(0), 120
+    rng = np.random.default_rng(0)
+    n = 120
     frame = pd.DataFrame(rng.normal(size=(n, 5)).round(3), columns=["a", "b", "c", "d", "dose, mg"])
     frame.insert(0, "sick", np.where(frame.a > 0, "yes", "no"))
-    frame["site"], frame["w"] = rng.choice(list("klmnopqrstuvwxyz"), n), rng.integers(1, 4, n)
+    frame["site"] = rng.choice(list("klmnopqrstuvwxyz"), n)
+    frame["w"] = rng.integers(1, 4, n)
     frame["day"] = pd.date_range("2024", periods=n).strftime("%Y-%m-%d")[rng.permutation(n)]
     frame["row"] = np.arange(n)
     frame.loc[7, "sick"] = None
@@ -47,7 +49,8 @@ def visits(tmp_path):
 @pytest.fixture
 def calls(monkeypatch):
     """Each call of the real `tune`: its table, its options and its result."""
-    calls, tune = [], fs_automl.tune
+    calls = []
+    tune = fs_automl.tune
 
     def spy(X, y, **options):
         calls.append((X, options, tune(X, y, **options)))

@@ -9,7 +9,8 @@ OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index")
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_copy_runs_the_main_job(shell, checkout, tmp_path, origin):
-    requirement, site = f"git+{checkout.as_uri()}", tmp_path / "site"
+    requirement = f"git+{checkout.as_uri()}"
+    site = tmp_path / "site"
     if origin == "wheel":
         shell(*PIP, "wheel", *OFFLINE, checkout)
         (requirement,) = tmp_path.glob("*.whl")

@@ -53,7 +53,8 @@ DEFINITION_BOUND_OPTIMUM = {
 
 @pytest.mark.parametrize("name", DEFINITION_BOUND_OPTIMUM)
 def test_matches_its_definition_box_and_minimum(name):
-    (definition, bound, optimum), function = DEFINITION_BOUND_OPTIMUM[name], benchmark(name.upper(), 6)
+    (definition, bound, optimum) = DEFINITION_BOUND_OPTIMUM[name]
+    function = benchmark(name.upper(), 6)
     points = np.random.default_rng(0).uniform(-bound, bound, (20, 6)) * np.geomspace(1, 0.01, 20)[:, None]
     assert function(points) == pytest.approx([definition(point) for point in points])
     assert (function.low.tolist(), function.high.tolist()) == ([-bound] * 6, [bound] * 6)

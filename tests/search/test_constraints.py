@@ -13,7 +13,9 @@ def all_masks(width):
 
 
 def test_the_repaired_choices_are_exactly_the_allowed_subsets():
-    rng, masks, refused = np.random.default_rng(0), all_masks(8), 0
+    rng = np.random.default_rng(0)
+    masks = all_masks(8)
+    refused = 0
     for _ in range(300):
         fewest, most = np.sort(rng.integers(1, 9, 2)).tolist()
         keep = rng.permutation(8)[: rng.integers(3)].tolist()
@@ -31,7 +33,8 @@ def test_the_repaired_choices_are_exactly_the_allowed_subsets():
         choices = all_masks(constraints.dimensions).astype(bool)
         before = constraints.features(choices).copy()
         constraints.repair(choices, rng.random(choices.shape), rng)
-        after, legal = constraints.features(choices), set(map(bytes, masks[allowed]))
+        after = constraints.features(choices)
+        legal = set(map(bytes, masks[allowed]))
         assert set(map(bytes, after)) == legal
         assert all(
             bytes(old) not in legal or (old == new).all() for old, new in zip(before, after, strict=True)

@@ -18,7 +18,9 @@ class Clock:
     """Stands in for `time`. Its loss takes a set time for each mask, without waiting."""
 
     def __init__(self):
-        self.now, self.seconds, self.calls = 0.0, 1.0, []
+        self.now = 0.0
+        self.seconds = 1.0
+        self.calls = []
 
     def monotonic(self):
         return self.now

@@ -25,7 +25,8 @@ def test_the_cache_scores_each_mask_once():
         seen.extend(map(bytes, masks))
         return masks @ np.arange(8.0)
 
-    cache, rng = CachedLoss(loss, 8), np.random.default_rng(0)
+    cache = CachedLoss(loss, 8)
+    rng = np.random.default_rng(0)
     for batch in rng.integers(len(MASKS), size=(20, 30)):
         assert np.array_equal(cache(MASKS[batch]), MASKS[batch] @ np.arange(8.0))
     masks, losses = cache.contents()
@@ -43,28 +44,32 @@ def test_a_full_cache_forgets_the_worst_and_stays_right(monkeypatch):
 
 
 def test_a_sigmoid_draws_each_bit_with_its_probability():
-    encoding, x = Encoding.of(get_algorithm("sboa"), 1000), np.array([-2.0, 0, 1])
+    encoding = Encoding.of(get_algorithm("sboa"), 1000)
+    x = np.array([-2.0, 0, 1])
     assert encoding.high == pytest.approx(np.log(1000))
     bits = encoding.decode(np.tile(x, (20_000, 1)), np.random.default_rng(0))
     assert bits.mean(axis=0) == pytest.approx(expit(x), abs=0.01)
 
 
 def test_a_unit_sigmoid_stretches_the_unit_box():
-    encoding, x = Encoding.of(get_algorithm("hs-ssa"), 99), np.array([0, 0.5, 1])
+    encoding = Encoding.of(get_algorithm("hs-ssa"), 99)
+    x = np.array([0, 0.5, 1])
     bits = encoding.decode(np.tile(x, (20_000, 1)), np.random.default_rng(0))
     assert bits.mean(axis=0) == pytest.approx([0.01, 0.5, 0.99], abs=0.007)
 
 
 @pytest.mark.parametrize("scale", [1, 1e-40])
 def test_a_relative_sigmoid_sees_only_proportions(scale):
-    encoding, x = Encoding.of(get_algorithm("izoa"), 3), np.array([-0.25, 0, 2.75])
+    encoding = Encoding.of(get_algorithm("izoa"), 3)
+    x = np.array([-0.25, 0, 2.75])
     bits = encoding.decode(np.tile(scale * x, (20_000, 1)), np.random.default_rng(0))
     assert bits.mean(axis=0) == pytest.approx(expit(4 * x), abs=0.01)
 
 
 @pytest.mark.parametrize("name", ["hs-ssa", "pso", "pso-4-2", "abba", "lrgoa"])
 def test_a_snapped_position_stands_for_the_mask_that_was_scored(name):
-    encoding, rng = Encoding.of(get_algorithm(name), 3), np.random.default_rng(0)
+    encoding = Encoding.of(get_algorithm(name), 3)
+    rng = np.random.default_rng(0)
     positions = rng.choice([encoding.low, encoding.threshold, 0.3, encoding.high], (50, 3))
     masks = rng.random((50, 3)) < 0.5
     encoding.snap(positions, masks)

@@ -59,9 +59,11 @@ def test_infinity_is_refused_by_name(table):
 @pytest.mark.parametrize("estimator", ["knn", "svm", "linear", "forest", "boosting"])
 def test_the_held_out_score_is_the_delivered_models(table, estimator):
     X, y = table
-    selector, support = FeatureSelector(estimator=estimator, random_state=0), X.columns.isin(["town", "dose"])
+    selector = FeatureSelector(estimator=estimator, random_state=0)
+    support = X.columns.isin(["town", "dose"])
     data = selector.dataset(X, y)
-    train, test = data.take(np.arange(200)), data.take(np.arange(200, 300))
+    train = data.take(np.arange(200))
+    test = data.take(np.arange(200, 300))
     expected = accuracy_score(y[200:], selector.model(train, support).predict(X[200:]))
     assert selector.held_out_score(train, test, support) == pytest.approx(expected)
 

@@ -54,7 +54,8 @@ def test_a_tall_table_is_sampled_and_a_pair_found_beside_stronger_features():
 
 
 def test_a_wide_table_is_screened():
-    X, y = noise(200, 12_000), np.arange(200) % 2
+    X = noise(200, 12_000)
+    y = np.arange(200) % 2
     X[:, 7000:7005] += y[:, None]
     selector = FeatureSelector(iterations=20, keep=[3], random_state=0).fit(X, y)
     assert set(selector.get_support(indices=True)) >= {3, *range(7000, 7005)}
@@ -64,7 +65,8 @@ def test_a_wide_table_is_screened():
 
 @pytest.mark.parametrize("algo", ["auto", "lrgoa"])
 def test_the_defaults_find_the_rare_class(algo):
-    X, y = noise(1000, 20), np.arange(1000) < 50
+    X = noise(1000, 20)
+    y = np.arange(1000) < 50
     X[:, :2] += 2 * y[:, None]
     selector = FeatureSelector(algo, iterations=30, random_state=0).fit(X, y)
     assert selector.support_[:2].all()
@@ -94,7 +96,8 @@ def test_parity_keeps_all_three_bits(algo):
 @pytest.mark.parametrize("algo", ["auto", *FIVE])
 def test_negative_scores_match_the_best_of_all_255_subsets(algo):
     X = noise(90, 8)
-    y, cv = 1000 * (X[:, 1] + X[:, 4] ** 2), KFold(3, shuffle=True, random_state=0)
+    y = 1000 * (X[:, 1] + X[:, 4] ** 2)
+    cv = KFold(3, shuffle=True, random_state=0)
     options = {"scoring": "neg_mean_squared_error", "cv": cv}
     if not BRUTE_FORCE:
         for mask in filter(any, product([False, True], repeat=8)):
@@ -118,7 +121,8 @@ def test_the_protections_serve_the_paper_algorithms(algo):
 @pytest.mark.parametrize("algo", ["auto", "lrgoa"])
 class TestConstraints:
     def test_sizes_on_a_wide_table(self, algo):
-        X, y = noise(60, 3000), np.arange(60) % 2
+        X = noise(60, 3000)
+        y = np.arange(60) % 2
         assert 4 <= len(selected(X, y, algo=algo, iterations=5, min_features=4, max_features=10)) <= 10
 
     def test_keep_and_groups(self, algo):
@@ -144,7 +148,8 @@ class TestConstraints:
 def test_the_profile_ranks_the_selection_first_and_passes_through_it():
     X, y = load_breast_cancer(return_X_y=True, as_frame=True)
     selector = FeatureSelector(iterations=10, costs=np.arange(30.0), random_state=0).fit(X, y)
-    profile, size = selector.profile(selector.dataset(X, y)), selector.support_.sum()
+    profile = selector.profile(selector.dataset(X, y))
+    size = selector.support_.sum()
     assert sorted(profile.ranking) == list(range(30))
     assert selector.support_[profile.ranking[:size]].all()
     point = profile.curve.set_index("n_features").loc[size]

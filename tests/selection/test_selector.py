@@ -62,7 +62,8 @@ def test_groups_are_routed():
 
 
 def test_sample_weights_are_routed_and_decide_the_selection():
-    noise, first = np.random.default_rng(0).normal(size=(400, 4)), np.arange(400) < 200
+    noise = np.random.default_rng(0).normal(size=(400, 4))
+    first = np.arange(400) < 200
     y = np.where(first, noise[:, 0], noise[:, 1]) > 0
     with sklearn.config_context(enable_metadata_routing=True):
         pipeline = make_pipeline(
@@ -91,7 +92,8 @@ def test_the_spelling_of_labels_changes_nothing(labels, algo):
 
 @pytest.mark.parametrize("container", [pd.DataFrame, pl.DataFrame, sparse.csr_array, np.ndarray.tolist])
 def test_the_container_changes_nothing(container):
-    selector, mask = quick().fit(container(X), Y), quick().fit(X, Y).support_
+    selector = quick().fit(container(X), Y)
+    mask = quick().fit(X, Y).support_
     reduced = selector.transform(container(X))
     np.testing.assert_array_equal(reduced.toarray() if sparse.issparse(reduced) else reduced, X[:, mask])
 

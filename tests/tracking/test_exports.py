@@ -13,10 +13,8 @@ from fs_automl.tracking.plots import bar_plot, size_plot
 
 @pytest.mark.parametrize("dtype", [object, "str", "category"])
 def test_formulas_in_cells_and_headers_stay_text(tmp_path, dtype):
-    formulas, harmless = (
-        ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =x", "\tx"],
-        ["-", "-3", "+1.5e3", "a=b", "a\r=1"],
-    )
+    formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =x", "\tx"]
+    harmless = ["-", "-3", "+1.5e3", "a=b", "a\r=1"]
     write_csv(
         pd.DataFrame({"=name": pd.Series(formulas + harmless, dtype=dtype), "n": -1}), tmp_path / "t.csv"
     )

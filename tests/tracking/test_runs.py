@@ -26,7 +26,8 @@ def test_a_run_holds_what_was_logged_and_its_children_have_ended():
             {"keep": np.array(["a", "é"])}, {"score": 0.5, "none": None}, {"fitness": ([1, 9], [0.4, 0.2])}
         )
         run.child("first", "trial", params={"k": 3}, status="FAILED")
-    stored, (child,) = mlflow.get_run(run.id), run.children()
+    stored = mlflow.get_run(run.id)
+    (child,) = run.children()
     assert (stored.info.status, stored.info.run_name) == ("FINISHED", "mine")
     assert mlflow.get_experiment(stored.info.experiment_id).name == "trials"
     assert stored.data.params == {"keep": '["a", "é"]'}

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from fs_automl.studies.comparison.result import Comparison, Report
-from fs_automl.studies.comparison.store import FORMAT
-from fs_automl.studies.papers.reproduction import Reproduction, folder_name
+from fs_automl.comparison.papers.reproduction import Reproduction, folder_name
+from fs_automl.comparison.result import Comparison, Report
+from fs_automl.comparison.store import FORMAT
 from fs_automl.tracking.comparison.plots import plots_of
 from fs_automl.tracking.comparison.sheets import Sheet, sheets_of
 from fs_automl.tracking.exports import write_bytes, write_csv, write_json, write_text

@@ -11,12 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fs_automl.algorithms.contract import Floats
-from fs_automl.studies.comparison.measures import MEASURES, RANDOM
-from fs_automl.studies.comparison.result import Comparison
-from fs_automl.studies.comparison.significance import Ranking
+from fs_automl.comparison.measures import MEASURES, RANDOM
+from fs_automl.comparison.result import Comparison
+from fs_automl.comparison.significance import Ranking
 from fs_automl.tracking.figures import BLUE, GREY, INK, ORANGE, PALETTE, literal, style
 
-_COLUMNS, _PANELS_ON_A_PAGE = 3, 15
+_COLUMNS = 3
+_PANELS_ON_A_PAGE = 15
 
 
 def plots_of(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
@@ -34,8 +35,10 @@ def plots_of(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
 
 def critical_difference(ranking: Ranking, title: str) -> Figure:
     """Mean ranks on an axis. A bar joins algorithms that the tests do not tell apart."""
-    ranks, cliques = ranking.mean_ranks, ranking.cliques()
-    count, half = len(ranks), ceil(len(ranks) / 2)
+    ranks = ranking.mean_ranks
+    cliques = ranking.cliques()
+    count = len(ranks)
+    half = ceil(len(ranks) / 2)
     first_label = 0.9 + 0.5 * len(cliques)
     figure = Figure(figsize=(8, 1.5 + 0.26 * (first_label + half)), layout="constrained")
     axes = figure.subplots()
@@ -47,7 +50,8 @@ def critical_difference(ranking: Ranking, title: str) -> Figure:
         depth = first_label + (place if on_left else count - 1 - place)
         edge = 1 - 0.03 * (count - 1) if on_left else count + 0.03 * (count - 1)
         axes.plot([rank, rank, edge], [0, depth, depth], color=GREY, linewidth=1, clip_on=False)
-        label, side = f" {literal(name)} ({rank:.2f}) ", "right" if on_left else "left"
+        label = f" {literal(name)} ({rank:.2f}) "
+        side = "right" if on_left else "left"
         axes.text(edge, depth, label, ha=side, va="center", color=INK, fontsize=9.5)
     for level, clique in enumerate(cliques, 1):
         ends = [ranks[clique[0]], ranks[clique[-1]]]
@@ -74,7 +78,8 @@ def _pages(
     for page, start in enumerate(range(0, len(comparison.problems), _PANELS_ON_A_PAGE), 1):
         problems = comparison.problems.index[start : start + _PANELS_ON_A_PAGE]
         columns = min(_COLUMNS, len(problems))
-        rows, width = ceil(len(problems) / columns), 3.2 + 2.8 * columns
+        rows = ceil(len(problems) / columns)
+        width = 3.2 + 2.8 * columns
         figure = Figure(figsize=(width, 1 + height * rows), layout="constrained")
         for place, problem in enumerate(problems, 1):
             draw(figure.add_subplot(rows, columns, place), comparison, problem)

@@ -4,8 +4,8 @@ import json
 from typing import Any
 from urllib.parse import urlencode
 
-from fs_automl.studies.comparison.result import Comparison, Report
-from fs_automl.studies.papers.reproduction import Reproduction
+from fs_automl.comparison.papers.reproduction import Reproduction
+from fs_automl.comparison.result import Comparison, Report
 from fs_automl.tracking.exports import as_markdown
 from fs_automl.tracking.runs import Run, safe_key
 
@@ -28,12 +28,14 @@ def log_report(run: Run, result: Report) -> None:
 
 def _log_comparison(run: Run, comparison: Comparison) -> list[str]:
     """Returns the children's ids, best first."""
-    overview, keys = comparison.overview, _keys(list(comparison.problems.index))
+    overview = comparison.overview
+    keys = _keys(list(comparison.problems.index))
     run.log(params=comparison.settings | {"algos": list(comparison.algorithms), "problems": list(keys)})
     for name, problem in comparison.problems.iterrows():
         if "rows" in problem:
             run.log_data(name, problem["digest"], problem["rows"], problem["features"])
-    results, bands = comparison.results, comparison.convergence
+    results = comparison.results
+    bands = comparison.convergence
     children = []
     for name, means in overview[::-1].iterrows():  # the UI lists the newest first
         own = results[results["algorithm"] == name].set_index("problem")

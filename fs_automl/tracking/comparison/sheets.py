@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fs_automl.studies.comparison.measures import ALL_FEATURES, MEASURES
-from fs_automl.studies.comparison.result import Comparison
+from fs_automl.comparison.measures import ALL_FEATURES, MEASURES
+from fs_automl.comparison.result import Comparison
 from fs_automl.tracking.exports import as_markdown
 
 _LATEX = str.maketrans(
@@ -67,7 +67,9 @@ def sheets_of(comparison: Comparison) -> dict[str, Sheet]:
 
 
 def _by_problem(comparison: Comparison, measure: str) -> Sheet:
-    means, spreads, spec = comparison.table(measure), comparison.table(measure, "std"), MEASURES[measure]
+    means = comparison.table(measure)
+    spreads = comparison.table(measure, "std")
+    spec = MEASURES[measure]
     rows = [
         [problem] + [_with_spread(*pair, spec.digits) for pair in zip(mean, spread, strict=True)]
         for problem, mean, spread in zip(means.index, means.to_numpy(), spreads.to_numpy(), strict=True)

@@ -12,8 +12,8 @@ from mlflow.utils.autologging_utils import (
     safe_patch,
 )
 
+from fs_automl.data.table import as_frame
 from fs_automl.selection.base import SelectorBase
-from fs_automl.tables import as_frame
 from fs_automl.tracking import store
 from fs_automl.tracking.exports import thinned, write_bytes
 from fs_automl.tracking.figures import png

@@ -10,15 +10,17 @@ from mlflow.models.evaluation.artifacts import CsvEvaluationArtifact, ImageEvalu
 from sklearn.base import is_regressor
 from sklearn.pipeline import Pipeline
 
+from fs_automl.data.table import as_frame
 from fs_automl.selection.base import SelectorBase
 from fs_automl.selection.model import SelectedModel
-from fs_automl.tables import as_frame
 from fs_automl.tracking.exports import write_bytes, write_csv
 from fs_automl.tracking.figures import png
 from fs_automl.tracking.plots import bar_plot
 from fs_automl.tracking.runs import Run
 
-_SHUFFLES, _MOST_ROWS, _MOST_COLUMNS = 3, 1000, 50
+_SHUFFLES = 3
+_MOST_ROWS = 1000
+_MOST_COLUMNS = 50
 
 
 def evaluate_selection(model: Any, X: Any, y: Any, run_id: str) -> EvaluationResult | None:
@@ -26,11 +28,14 @@ def evaluate_selection(model: Any, X: Any, y: Any, run_id: str) -> EvaluationRes
     places = [place for place, step in enumerate(steps) if isinstance(step, SelectedModel | SelectorBase)]
     if not places:
         return None
-    rng, place = np.random.default_rng(0), places[-1]
+    rng = np.random.default_rng(0)
+    place = places[-1]
     rows = rng.permutation(len(y))[:_MOST_ROWS]
-    X, y = (X.iloc[rows] if hasattr(X, "iloc") else np.asarray(X)[rows]), np.asarray(y)[rows]
+    X = X.iloc[rows] if hasattr(X, "iloc") else np.asarray(X)[rows]
+    y = np.asarray(y)[rows]
     if place:  # earlier steps may rename or mix the columns
-        X, model = model[:place].transform(X), model[place:]
+        X = model[:place].transform(X)
+        model = model[place:]
 
     names = steps[place].selected_features_
     drops = _score_drops(model, names[:_MOST_COLUMNS], X, y, rng).reindex(names).sort_values(ascending=False)
@@ -51,7 +56,8 @@ def evaluate_selection(model: Any, X: Any, y: Any, run_id: str) -> EvaluationRes
 
 def _score_drops(model: Any, names: list[str], X: Any, y: Any, rng: np.random.Generator) -> pd.Series:
     """Permutation importance of these columns alone, where scikit-learn's would shuffle every one."""
-    frame, labels = as_frame(X), getattr(X, "columns", None)
+    frame = as_frame(X)
+    labels = getattr(X, "columns", None)
     if labels is None and frame.shape[1] == len(names):
         frame.columns = names
 

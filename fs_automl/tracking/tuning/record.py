@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from fs_automl.collecting import without_garbage_collection
+from fs_automl.evaluation.result import Trial
 from fs_automl.redaction import without_passwords
 from fs_automl.search.driver import best_after
-from fs_automl.studies.result import Trial
 from fs_automl.tracking.exports import as_markdown, thinned, write_bytes, write_csv, write_json, write_text
 from fs_automl.tracking.models import log_model
 from fs_automl.tracking.runs import Run, open_run
@@ -61,7 +61,8 @@ def log_result(result: Result | str | Path) -> Result:
     The result, with its `run_id` and `run_url`.
     """
     result = result if isinstance(result, Result) else Result.load(result)
-    name, experiment = result.destination.run_name, result.destination.experiment
+    name = result.destination.run_name
+    experiment = result.destination.experiment
     result.notes = [note for note in result.notes if not note.startswith(_NOT_LOGGED)]
     with open_run("tune", name, experiment=experiment, run_id=result.unfinished_run_id) as run:
         run.delete_children("trial")
@@ -74,7 +75,8 @@ def log_result(result: Result | str | Path) -> Result:
 def _rescue(result: Result, run_id: str) -> str:
     folder = Path.cwd() if os.access(Path.cwd(), os.W_OK) else Path(tempfile.gettempdir())
     result.run_id = result.run_url = result.ui_command = result.model_uri = None
-    result.saved_to, result.unfinished_run_id = folder / f"fs-automl-{run_id}.result", run_id
+    result.saved_to = folder / f"fs-automl-{run_id}.result"
+    result.unfinished_run_id = run_id
     try:
         result.save(result.saved_to)
     except OSError as error:
@@ -86,7 +88,9 @@ def _rescue(result: Result, run_id: str) -> str:
 
 @without_garbage_collection()
 def _log(run: Run, result: Result) -> None:
-    result.run_id, result.run_url, result.ui_command = run.id, run.url, run.ui_command
+    result.run_id = run.id
+    result.run_url = run.url
+    result.ui_command = run.ui_command
     run.status = "KILLED" if result.interrupted else "FINISHED"
     page = f"#/experiments/{run.experiment_id}/runs/{run.id}/artifacts/report.html"
     description = f"{as_markdown(result.verdict)}\n\n[Open the report]({page})"
@@ -120,9 +124,11 @@ def _metrics(result: Result) -> dict[str, Any]:
 
 
 def _curves(result: Result) -> dict[str, Any]:
-    scores, sizes = result.fold_scores, result.size_curve
+    scores = result.fold_scores
+    sizes = result.size_curve
     complete = [trial for trial in result.trials if trial.state == "complete"]
-    numbers, objectives = [trial.number for trial in complete], np.array([trial.value for trial in complete])
+    numbers = [trial.number for trial in complete]
+    objectives = np.array([trial.value for trial in complete])
     return {
         "best_fitness": thinned(result.search.history),
         "search_score_by_size": (sizes["n_features"], sizes["search_score"]),

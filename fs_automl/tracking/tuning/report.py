@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from fs_automl.studies import summary
-from fs_automl.studies.result import METHODS
+from fs_automl.evaluation import summary
+from fs_automl.evaluation.result import METHODS
 from fs_automl.tracking import plots
 from fs_automl.tracking.exports import as_text
 from fs_automl.tracking.figures import png
@@ -17,7 +17,8 @@ from fs_automl.tracking.tuning import tables
 if TYPE_CHECKING:
     from fs_automl.tracking.tuning.result import Result
 
-_MOST_SELECTED, _RUNNERS_UP = 200, 15
+_MOST_SELECTED = 200
+_RUNNERS_UP = 15
 
 
 def images_of(result: "Result") -> dict[str, bytes]:

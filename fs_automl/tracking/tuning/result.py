@@ -10,8 +10,8 @@ import cloudpickle
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from fs_automl.studies.result import TuneResult
-from fs_automl.tables import as_frame
+from fs_automl.data.table import as_frame
+from fs_automl.evaluation.result import TuneResult
 from fs_automl.tracking.exports import write_text
 from fs_automl.tracking.selections import Selection
 
@@ -30,7 +30,8 @@ class Source:
 
     @classmethod
     def of(cls, name: str, X: Any, prepared: pd.DataFrame) -> Self:
-        columns, dtypes = as_frame(X).columns.tolist(), prepared.infer_objects().dtypes.to_dict()
+        columns = as_frame(X).columns.tolist()
+        dtypes = prepared.infer_objects().dtypes.to_dict()
         unnamed = columns[0] == "x0" and not hasattr(X, "columns")
         return cls(name, columns, None if unnamed and all(map(is_numeric_dtype, dtypes.values())) else dtypes)
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
-from fs_automl.studies.result import METHODS, Search, Trial, TuneResult
+from fs_automl.evaluation.result import METHODS, Search, Trial, TuneResult
 from fs_automl.tracking.exports import thinned
 
 

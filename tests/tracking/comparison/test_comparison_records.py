@@ -28,7 +28,8 @@ def result(odd):
 
 
 def test_a_parent_has_the_files_and_each_algorithm_a_child_with_the_same_keys(odd, tmp_path):
-    result, client = compare(**odd, output=tmp_path), mlflow.MlflowClient()
+    result = compare(**odd, output=tmp_path)
+    client = mlflow.MlflowClient()
     runs = {run.info.run_name: run for run in client.search_runs(["0"])}
     assert set(runs) == {"compare", ODD, "_pso", "random", "all features"}
     assert {run.info.status for run in runs.values()} == {"FINISHED"}

@@ -1,0 +1,1 @@
+"""Nested scores, the verdict and the result."""

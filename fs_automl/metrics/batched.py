@@ -1,0 +1,163 @@
+"""scikit-learn's scores by name, for a batch of predictions at once, averaged over splits."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+Array = np.ndarray
+Output = Literal["label", "shares", "margin", "brier", "value", "neighbour_error"]
+"""What is predicted for each mask and test row: a class; each class's probability; a number that grows with
+the chance of the last class; the squared error of the probabilities; a regression target; or half the mean
+squared error of single neighbours, which for classes is the share that have another label."""
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The test rows of all splits, split after split."""
+
+    y: Array
+    split: Array
+    weights: Array
+    n_classes: int
+    positive: int
+    """The class that binary F1, precision and recall look at."""
+
+    @cached_property
+    def starts(self) -> Array:
+        return np.flatnonzero(np.diff(self.split, prepend=-1))
+
+    @cached_property
+    def row_share(self) -> Array:
+        """Each row's part in a mean over splits of means over rows."""
+        return self.weights / self.per_split(self.weights)[self.split] / len(self.starts)
+
+    @cached_property
+    def support(self) -> Array:
+        """The weight of each class in each split."""
+        return self.per_class(self.y[None], self.weights[None])[0]
+
+    @cached_property
+    def balanced_share(self) -> Array:
+        classes = np.count_nonzero(self.support, axis=1)[self.split]
+        return _ratio(self.weights, self.support[self.split, self.y] * classes * len(self.starts))
+
+    @cached_property
+    def spread(self) -> Array:
+        """Each split's sum of squares about its mean."""
+        means = self.per_split(self.weights * self.y) / self.per_split(self.weights)
+        return self.per_split(self.weights * (self.y - means[self.split]) ** 2)
+
+    def per_split(self, values: Array) -> Array:
+        return np.add.reduceat(values, self.starts, axis=-1)
+
+    def per_class(self, labels: Array, weights: Array) -> Array:
+        """Sum weights into (masks, splits, classes)."""
+        shape = len(labels), len(self.starts), self.n_classes
+        cells = (np.arange(shape[0])[:, None] * shape[1] + self.split) * shape[2] + labels
+        weights = np.broadcast_to(weights, labels.shape)
+        return np.bincount(cells.ravel(), weights.ravel(), np.prod(shape)).reshape(shape)
+
+    def mean(self, values: Array) -> Array:
+        return (values * self.row_share).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Metric:
+    output: Output
+    score: Callable[[Truth, Array], Array]
+    binary: bool = False
+
+
+def _ratio(top: Array, bottom: Array) -> Array:
+    return top / np.where(bottom > 0, bottom, np.inf)
+
+
+def _accuracy(truth: Truth, labels: Array) -> Array:
+    return truth.mean(labels == truth.y)
+
+
+def _balanced_accuracy(truth: Truth, labels: Array) -> Array:
+    return ((labels == truth.y) * truth.balanced_share).sum(axis=1)
+
+
+def _f_score(recall_part: float, average: str, truth: Truth, labels: Array) -> Array:
+    """The harmonic mean of recall and precision. A `recall_part` of 1 is recall, and of 0 precision."""
+    predicted = truth.per_class(labels, truth.weights)
+    hits = truth.per_class(labels, (labels == truth.y) * truth.weights)
+    scores = _ratio(hits, recall_part * truth.support + (1 - recall_part) * predicted)
+    if average == "":
+        return scores[..., truth.positive].mean(axis=1)
+    parts = truth.support if average == "_weighted" else truth.support + predicted > 0
+    return ((scores * parts).sum(axis=-1) / parts.sum(axis=-1)).mean(axis=1)
+
+
+def _area(margins: Array, positives: Array, negatives: Array) -> Array:
+    """ROC AUC: the chance that a positive outranks a negative, where a tie counts half."""
+    order = np.argsort(margins, axis=1)
+    steps = np.diff(np.take_along_axis(margins, order, axis=1), prepend=-np.inf, append=np.inf) != 0
+    through = negatives[order].cumsum(axis=1)
+    below = np.maximum.accumulate((through - negatives[order]) * steps[:, :-1], axis=1)
+    up_to = np.minimum.accumulate(np.where(steps[:, 1:], through, np.inf)[:, ::-1], axis=1)[:, ::-1]
+    return (positives[order] * (below + up_to)).sum(axis=1) / (2 * positives.sum() * negatives.sum())
+
+
+def _roc_auc(truth: Truth, margins: Array) -> Array:
+    """One class against the rest, where a split has both. A lone margin is the last class's."""
+    margins = np.atleast_3d(margins)
+    means = []
+    for start, stop in pairwise([*truth.starts, len(truth.y)]):
+        areas = []
+        for column, label in enumerate(range(truth.n_classes - margins.shape[2], truth.n_classes)):
+            positives = truth.weights[start:stop] * (truth.y[start:stop] == label)
+            negatives = truth.weights[start:stop] - positives
+            if positives.any() and negatives.any():
+                areas.append(_area(margins[:, start:stop, column], positives, negatives))
+        means += [sum(areas) / len(areas)] if areas else []
+    if not means:
+        raise ValueError("ROC AUC needs a split whose test rows hold two classes.")
+    return np.sum(means, axis=0) / len(means)
+
+
+def _brier(truth: Truth, errors: Array) -> Array:
+    return -truth.mean(errors) / (2 if truth.n_classes == 2 else 1)
+
+
+def _log_loss(truth: Truth, shares: Array) -> Array:
+    tiny = np.finfo(float).eps
+    return truth.mean(np.log(shares[:, np.arange(len(truth.y)), truth.y].clip(tiny, 1 - tiny)))
+
+
+def _r2(truth: Truth, values: Array) -> Array:
+    if len(truth.starts) == len(truth.y):
+        raise ValueError("R² needs two test rows in a split: choose another cv, or neg_mean_squared_error.")
+    residual = truth.per_split(truth.weights * (values - truth.y) ** 2)
+    return np.where(truth.spread > 0, 1 - _ratio(residual, truth.spread), residual == 0).mean(axis=1)
+
+
+def _root_mean_square(truth: Truth, values: Array) -> Array:
+    squares = truth.per_split(truth.weights * (values - truth.y) ** 2)
+    return -np.sqrt(squares / truth.per_split(truth.weights)).mean(axis=1)
+
+
+METRICS = {
+    "accuracy": Metric("label", _accuracy),
+    "balanced_accuracy": Metric("label", _balanced_accuracy),
+    **{
+        name + average: Metric("label", partial(_f_score, recall_part, average), binary=not average)
+        for name, recall_part in {"f1": 0.5, "precision": 0.0, "recall": 1.0}.items()
+        for average in ("", "_macro", "_weighted")
+    },
+    "f1_micro": Metric("label", _accuracy),
+    "roc_auc": Metric("margin", _roc_auc, binary=True),
+    "roc_auc_ovr": Metric("shares", _roc_auc),
+    "neg_brier_score": Metric("brier", _brier),
+    "neg_log_loss": Metric("shares", _log_loss),
+    "r2": Metric("value", _r2),
+    "neg_mean_squared_error": Metric("value", lambda truth, values: -truth.mean((values - truth.y) ** 2)),
+    "neg_root_mean_squared_error": Metric("value", _root_mean_square),
+    "neg_mean_absolute_error": Metric("value", lambda truth, values: -truth.mean(np.abs(values - truth.y))),
+}

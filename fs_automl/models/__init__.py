@@ -1,0 +1,1 @@
+"""Model families: masks in, scores and losses out."""

@@ -1,0 +1,1 @@
+"""The compiled k-nearest neighbours."""

@@ -1,0 +1,95 @@
+"""The fitness on its own, for those who bring their own search."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import check_cv
+
+from fs_automl.checks import seed_of
+from fs_automl.data.splits import Pairs, Splitter
+from fs_automl.data.table import as_table
+from fs_automl.metrics.target import Target
+from fs_automl.models.encoder import TableEncoder
+from fs_automl.models.learners import make_learner, wants_regression
+from fs_automl.models.validation import cross_validation
+
+
+class SubsetScorer:
+    """The cross-validated error of subsets of columns: `1 - cross_val_score(...).mean()` for each mask.
+
+    Values are used as given, without scaling. An empty mask has an infinite error.
+
+    Parameters
+    ----------
+    X, y : a table and its labels or targets
+    cv : as in `cross_val_score`, so a number of folds is not shuffled. With `groups`, folds keep them whole.
+    n_neighbors, weights : as in `KNeighborsClassifier`
+    n_jobs : threads for the compiled KNN, and processes for any other estimator
+    random_state : seeds the order of distance ties, and a splitter or estimator that has no seed
+    estimator : None for the compiled KNN, "svm", "linear", "forest", "boosting", or any estimator
+    scoring : as in `cross_val_score`. None is accuracy, or R² for regression.
+    task : "classification" or "regression", where `y`, `scoring` and `estimator` leave it open
+    groups, sample_weight : one for each row
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> scorer = SubsetScorer(*load_iris(return_X_y=True))
+    >>> sepals, petals = scorer([[True, True, False, False], [False, False, True, True]])
+    >>> bool(petals < 0.05 < sepals)
+    True
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        cv: Any = 5,
+        n_neighbors: int = 5,
+        n_jobs: int | None = 1,
+        random_state: Any = 0,
+        *,
+        estimator: Any = None,
+        scoring: Any = None,
+        weights: str = "uniform",
+        task: str | None = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+    ) -> None:
+        table = as_table(X)
+        seed = seed_of(random_state)
+        target = Target.of(y, len(table), wants_regression(estimator, task), scoring, sample_weight)
+        if groups is None and (cv is None or isinstance(cv, Integral)):
+            cv = check_cv(cv, target.y, classifier=target.classes is not None)
+        encoder = TableEncoder(scale=None).fit(table)
+        splits = Splitter.of(cv, target.y, groups).splits(seed)
+        learner = make_learner(estimator, target, n_neighbors, weights, seed)
+        self.n_features = table.shape[1]
+        self._encoder = encoder
+        self._scores = cross_validation(encoder.transform(table), target, splits, learner, seed, n_jobs)
+
+    def __call__(self, masks: Any) -> np.ndarray:
+        """The error of each row of `masks`, or of one mask."""
+        return 1 - self.scores(masks)
+
+    def scores(self, masks: Any) -> np.ndarray:
+        """The scores themselves, which keep their precision when they are tiny."""
+        masks = np.asarray(masks)
+        if masks.ndim == 1:
+            return self.scores(masks[None])[0]
+        if masks.shape[1:] != (self.n_features,):
+            raise ValueError(f"masks has shape {masks.shape}, not (masks, {self.n_features}).")
+        if masks.dtype != bool and not np.isin(masks, (0, 1)).all():
+            raise ValueError("masks must hold booleans, or zeros and ones.")
+        masks = self._encoder.widened(np.ascontiguousarray(masks, bool))
+        scores = np.full(len(masks), -np.inf)
+        filled = masks.any(axis=1)
+        if filled.any():
+            scores[filled] = self._scores(masks[filled])
+        return scores
+
+    @property
+    def splits(self) -> Pairs:
+        """The (train, test) pairs. A KNN's distance ties go to the row that comes first in `train`."""
+        return self._scores.pairs()

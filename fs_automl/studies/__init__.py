@@ -1,1 +1,0 @@
-"""Tuning, evaluation, comparison and statistics. They return plain results and know nothing of MLflow."""

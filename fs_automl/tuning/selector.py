@@ -1,0 +1,152 @@
+"""Tuning and the final search, as a scikit-learn selector."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, Self
+
+from fs_automl.algorithms import Algorithm
+from fs_automl.search.driver import Callback
+from fs_automl.selection.base import SelectorBase
+from fs_automl.selection.dataset import Dataset
+from fs_automl.tuning.coordinator import Coordinator
+from fs_automl.tuning.recipe import algorithms_of, untuned
+from fs_automl.tuning.tasks import run_final
+
+_OF_FINAL_SEARCH = (
+    "search_score_",
+    "fitness_",
+    "n_evaluations_",
+    "history_",
+    "splits_",
+    "stopped_by_",
+    "scoring_",
+    "seed_",
+)
+
+
+class TunedFeatureSelector(SelectorBase):
+    """Tunes a `FeatureSelector` with Optuna, and then selects with the best parameters on all rows.
+
+    Cross-validating this estimator is what `tune` does to get its headline score.
+
+    Parameters
+    ----------
+    algo : name, Algorithm, or a list of them
+        With several, each one's defaults are tried first, and the study chooses among them.
+    n_trials : int
+        The first trial is the defaults, which stand unless the best trial beats them by more than the
+        standard error of the paired difference, or by three for "auto".
+    validation_splits : int
+        Splits that all trials share. A trial searches each one's training rows, unless it is pruned.
+    objective : "validation" or "fitness"
+        The loss on rows that the search did not see, plus `size_penalty` times the share of features kept;
+        or the search's own fitness, over as many seeds as `validation_splits`.
+    space : dict, optional
+        New ranges, by parameter: (low, high), a `Range`, a list of choices, or one value. Beside the
+        algorithm's parameters it takes `n_neighbors`, `weights`, `alpha`, `population`, `guide`, `consensus`
+        and `estimator__<parameter>`.
+    algo_params, n_neighbors, alpha
+        What is given is pinned, and the rest is tuned.
+    population, iterations, max_evaluations : int, optional
+        Every search gets `max_evaluations`, or else `population * iterations`. The default is 2,000 with a
+        population of 30, and less where each evaluation refits a model.
+    max_rows, max_trial_rows : int, optional
+        The final search and the trials use samples of this many rows. The defaults depend on the table's
+        width: with 50 columns, they are 2,500 and 500.
+    proxy : bool, optional
+        With a model or score that is not compiled, trials search with the compiled KNN, and the model only
+        judges their results. False makes them search as the final search does.
+    time_limit : float, optional
+        Seconds for the whole fit.
+    storage : path or URL, optional
+        An Optuna journal file or database. A fit resumes or extends the study `study_name` there.
+    n_jobs : int, optional
+        Local processes. They do not change the result.
+    scheduler : str, optional
+        The address of a Dask cluster to use instead.
+
+    The other parameters are `FeatureSelector`'s.
+
+    Attributes
+    ----------
+    best_params_, best_trial_, algo_ : what the study chose
+    study_, trials_, importances_ : the Optuna study, its trials with their searches, and what mattered
+    selector_ : the final `FeatureSelector`, whose `support_`, `search_score_` and so on are repeated here
+    notes_ : sentences on anything that a reader of the result should know
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> selector = TunedFeatureSelector("lrgoa", n_trials=5, max_features=4, random_state=0).fit(X, y)
+    >>> selector.transform(X).shape[1] <= 4
+    True
+    """
+
+    def __init__(
+        self,
+        algo: str | Algorithm | Sequence[str | Algorithm] = "auto",
+        *,
+        n_trials: int = 20,
+        validation_splits: int = 3,
+        objective: str = "validation",
+        size_penalty: float = 0.01,
+        space: Mapping[str, Any] | None = None,
+        proxy: bool | None = None,
+        algo_params: dict[str, Any] | None = None,
+        population: int | None = None,
+        iterations: int | None = None,
+        max_evaluations: int | None = None,
+        time_limit: float | None = None,
+        patience: int | None = None,
+        callbacks: Sequence[Callback] | None = None,
+        estimator: Any = None,
+        scoring: Any = None,
+        task: str | None = None,
+        cv: Any = 5,
+        n_neighbors: int | None = None,
+        weights: str = "uniform",
+        alpha: float | None = None,
+        scale: str | None = "minmax",
+        min_features: int = 1,
+        max_features: int | None = None,
+        keep: Any = None,
+        feature_groups: Any = None,
+        costs: Any = None,
+        guide: bool | None = None,
+        consensus: bool | None = None,
+        max_rows: int | None = None,
+        max_trial_rows: int | None = None,
+        max_columns: int | None = None,
+        storage: str | PathLike[str] | None = None,
+        study_name: str = "fs-automl",
+        scheduler: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+
+    def dataset(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Dataset:
+        options = self.get_params(deep=False)
+        first, *_ = algorithms_of(options["algo"], options["algo_params"]).values()
+        return untuned(options).set_params(algo=first, algo_params=None).dataset(X, y, groups, sample_weight)
+
+    def fit_dataset(self, data: Dataset) -> Self:
+        """After Ctrl-C, the selector holds the best result so far when the interrupt reaches the caller."""
+        with Coordinator(self.get_params(deep=False), data) as coordinator:
+            coordinator.start(run_final)
+            coordinator.run()
+        study = coordinator.studies[0]
+        self.selector_ = coordinator.final
+        self._select(data, self.selector_.support_)
+        self.__dict__.update({name: getattr(self.selector_, name) for name in _OF_FINAL_SEARCH})
+        self.best_params_ = study.best_params
+        self.best_trial_ = study.best_trial
+        self.algo_ = coordinator.recipe.algo(self.best_params_)
+        self.study_ = study.optuna
+        self.trials_ = coordinator.trials()
+        self.importances_ = study.importances()
+        self.notes_ = coordinator.notes(self.selector_)
+        if coordinator.interrupted:
+            raise KeyboardInterrupt
+        return self

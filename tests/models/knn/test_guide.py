@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.model_selection import LeaveOneOut
+
+from fs_automl.metrics.target import Target
+from fs_automl.models.knn.guide import Guide
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", "balanced_accuracy", "r2"])
+def test_the_guide_blends_the_error_of_rank_weighted_votes_with_that_of_single_voters(scoring):
+    rng = np.random.default_rng(0)
+    X = rng.random((120, 4))
+    y = rng.choice(3, 120, p=[0.7, 0.2, 0.1])
+    truth = y[:, None] * 1.0 if scoring == "r2" else np.eye(3)[y]
+    ring = truth[np.argsort(cdist(X, X), axis=1)[:, 1:16]]
+    votes = np.average(ring[:, :5], axis=1, weights=[5, 4, 3, 2, 1])
+    weights = 1 / np.bincount(y)[y] if scoring == "balanced_accuracy" else np.ones(120)
+    shares = weights / (weights @ ((np.average(truth, axis=0, weights=weights) - truth) ** 2).sum(axis=1))
+    together = shares * ((votes - truth) ** 2).sum(axis=1)
+    alone = shares * np.average(((ring - truth[:, None]) ** 2).sum(axis=2) / 2, 1, range(15, 0, -1))
+
+    guide = Guide(X, Target.of(y, 120, None, scoring, None), LeaveOneOut(), 3, 0, None)
+    masks = X[:1] >= 0
+    assert np.sort(guide.parts(masks)[0]) == pytest.approx(np.sort(together))
+    assert guide(masks)[0] == pytest.approx(0.6 * together.sum() + 0.4 * alone.sum())
