@@ -4,15 +4,20 @@ import math
 
 import numpy as np
 
-from fs_automl.models.knn import lists, panels, simd, tiles
-from fs_automl.models.knn.lists import UNSEEN
-from fs_automl.models.knn.simd import LANES, kernel, subroutine
+from fs_automl.models import simd
+from fs_automl.models.knn import lists, panels, tiles
+from fs_automl.models.knn.compiling import kernel
+from fs_automl.models.knn.lists import EMPTY
+from fs_automl.models.simd import LANES, subroutine
 
 Array = np.ndarray
 
 
 class Boxes:
-    """`rows` and `folds` have one item for each slot."""
+    """A search that skips a block when its bounding box is farther than the neighbours found so far.
+
+    `rows` and `folds` have one item for each slot.
+    """
 
     def __init__(self, columns: Array, rows: Array, folds: Array) -> None:
         self._columns = columns
@@ -22,7 +27,7 @@ class Boxes:
 
     def search(self, mask: Array, index: int, nearest: Array, squares: Array) -> None:
         """Fill `nearest` and `squares` at `index`, as `kernels.exact` would."""
-        slots = _tiled(np.array([self._order(feature) for feature in np.flatnonzero(mask).tolist()]))
+        slots = _compact_blocks(np.array([self._order(feature) for feature in np.flatnonzero(mask).tolist()]))
         rows = self._rows.take(slots)
         folds = self._folds.take(slots)
         _search(self._columns, mask, rows, len(self._rows), folds, slots, index, nearest, squares)
@@ -35,7 +40,7 @@ class Boxes:
 
 
 @kernel
-def _tiled(orders: Array) -> Array:
+def _compact_blocks(orders: Array) -> Array:
     """Sort the slots by one feature, cut them into slabs of whole blocks, and sort each slab by the next."""
     n_features, n_rows = orders.shape
     n_blocks = math.ceil(n_rows / LANES)
@@ -73,9 +78,12 @@ def _bounds(panel: Array) -> tuple[Array, Array]:
 
 @subroutine
 def _queue_within(
-    reach: float, low: Array, high: Array, a: int, beside: int, gaps: Array, queue: Array
+    radius: float, low: Array, high: Array, a: int, beside: int, gaps: Array, queue: Array
 ) -> int:
-    """Queue and count the blocks, past those `beside` block `a`, whose squared gap to it is within reach."""
+    """Queue the blocks whose squared gap to block `a` is at most `radius`, and return their number.
+
+    The `beside` blocks on either side of `a` are left out, since they have been searched.
+    """
     count = 0
     for step in (-1, 1):
         b = a + step * (beside + 1)
@@ -83,13 +91,13 @@ def _queue_within(
             gap = 0.0
             for feature in range(low.shape[1]):
                 gap += max(low[b, feature] - high[a, feature], low[a, feature] - high[b, feature], 0.0) ** 2
-                if feature == 0 and gap > reach:
-                    b = -2  # the first feature only gets farther from here
+                if feature == 0 and gap > radius:
+                    b = -2  # The blocks are sorted by the first feature, so the rest are farther.
                     break
             if b >= 0:
                 gaps[b] = gap
                 queue[count] = b
-                count += gap <= reach
+                count += gap <= radius
                 b += step
     return count
 
@@ -114,33 +122,34 @@ def _search(
     best = simd.empty(1, k, np.float64)
     gaps = np.empty(n_blocks)
     queue = np.empty(n_blocks, np.int64)
-    beside = 1 + k // LANES  # enough blocks to fill the lists
+    beside = 1 + k // LANES  # This many blocks on either side are enough to fill the lists.
     for a in range(n_blocks):
         lists.clear(best)
         lanes = min(LANES, n_rows - a * LANES)
-        reach = UNSEEN
+        radius = EMPTY
         queued = 0
         for b in range(max(a - beside, 0), min(a + beside + 1, n_blocks)):
             gaps[b] = 0.0
             queue[queued] = b
             queued += 1
-        # The nearest boxes come first, so that the reach shrinks before the others are tried.
+        # The nearest boxes come first, so that the radius shrinks before the others are tried.
         for turn, share in enumerate((1.0, 0.1, 0.4, 1.0)):
             waiting = 0
-            limit = share * reach
+            limit = share * radius
             for place in range(queued):
                 b = queue[place]
                 if gaps[b] > limit:
                     queue[waiting] = b
                     waiting += 1
-                elif gaps[b] <= reach:
+                elif gaps[b] <= radius:
                     tile = tiles.between(panel, None, folds, True, a, b)
                     if lists.improves(tiles.lowest(tile), best, slots, b):
                         lists.insert_rows(tile, best, slots, b)
-                        reach = 0.0
+                        radius = 0.0
                         for lane in range(lanes):
-                            reach = max(reach, 1.001 * best[0, -1, lane])  # a margin for rounding
-            queued = waiting if turn else _queue_within(reach, low, high, a, beside, gaps, queue)
+                            # The factor allows for rounding.
+                            radius = max(radius, 1.001 * best[0, -1, lane])
+            queued = waiting if turn else _queue_within(radius, low, high, a, beside, gaps, queue)
         for lane in range(LANES):
             block, within = divmod(np.uint32(slots[a, lane] if lane < lanes else a * LANES + lane), LANES)
             for level in range(k):

@@ -1,8 +1,8 @@
 """Exact k nearest neighbours, with no distance matrix. `tiles` and `lists` explain the terms.
 
 `columns` is the table transposed. `rows` and `folds` have shape (blocks, LANES), and `spans` holds each
-block's least and greatest fold. A row's neighbours come from the other folds; `asks` marks the blocks that
-hold a test row. Results have shape (masks, k, blocks, LANES).
+block's least and greatest fold. A row's neighbours come from the other folds; `has_queries` marks the blocks
+that hold a test row. Results have shape (masks, k, blocks, LANES).
 """
 
 import math
@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from fs_automl.models.knn import lists, near_ties, panels, simd, tiles
+from fs_automl.models import simd
+from fs_automl.models.knn import lists, near_ties, panels, tiles
+from fs_automl.models.knn.compiling import kernel
 from fs_automl.models.knn.lists import SLOT_MASK
-from fs_automl.models.knn.simd import LANES, inlined, kernel
+from fs_automl.models.simd import LANES, inlined
 
 Array = np.ndarray
 
@@ -23,7 +25,7 @@ def _search(
     rounded: Any,
     folds: Array,
     spans: Array,
-    asks: Array,
+    has_queries: Array,
     best: Array,
     k: int,
     slot_mask: int,
@@ -35,7 +37,7 @@ def _search(
     blocks, so a first pass ranks whole blocks and a second opens only those. With many features or few
     blocks, repeating those distances would cost more, and rows are inserted at once.
     """
-    n_blocks = len(asks)
+    n_blocks = len(has_queries)
     levels = best.shape[1]
     steps = rounded.shape[1] if rounded is not None and rounded.shape[1] else panel.shape[1]
     by_blocks = n_blocks > levels + (steps if rounded is None else 2.5 * steps) + 4
@@ -51,7 +53,7 @@ def _search(
             for a in range(group_a, min(group_a + LANES, n_blocks)):
                 for b in range(max(a, group_b), min(group_b + LANES, n_blocks)):
                     one_fold = min(spans[0, a], spans[0, b]) == max(spans[1, a], spans[1, b])
-                    if one_fold or not (asks[a] or asks[b]):
+                    if one_fold or not (has_queries[a] or has_queries[b]):
                         if by_blocks:
                             tiles.exclude(least, a - group_a, b - group_b)
                             tiles.exclude(least, second + b - group_b, a - group_a)
@@ -63,19 +65,19 @@ def _search(
                         simd.store(tiles.lowest_transposed(tile), least, second + b - group_b, a - group_a)
                     else:
                         tile = tiles.as_floats(tile, rounded)
-                        if asks[a]:
+                        if has_queries[a]:
                             lists.insert(tile, best, slot_mask, a, 0, b * LANES, 1)
-                        if asks[b] and a != b:
+                        if has_queries[b] and a != b:
                             lists.insert(tiles.transpose(tile), best, slot_mask, b, 0, a * LANES, 1)
             for place in range(by_blocks * (LANES + second)):
                 a, group = (group_a + place, group_b) if place < LANES else (group_b + place - LANES, group_a)
-                if a < n_blocks and asks[a]:
+                if a < n_blocks and has_queries[a]:
                     for row in range(n_blocks - group, LANES):
                         tiles.exclude(least, place, row)
                     tile = tiles.as_floats(tiles.load(least, place), rounded)
                     lists.insert(tile, near, slot_mask, a, 0, group * LANES, LANES)
     for a in range(n_blocks):
-        for level in range(by_blocks * asks[a] * levels):
+        for level in range(by_blocks * has_queries[a] * levels):
             kth = simd.load(best, a, k - 1)
             next_block = simd.load(near, a, level)
             if level >= k and not lists.nearly_tied(kth, next_block, slot_mask, rounding_error):
@@ -95,20 +97,20 @@ def exact(
     in_order: bool,
     folds: Array,
     spans: Array,
-    asks: Array,
-    wanted: Array,
+    has_queries: Array,
+    pending: Array,
     nearest: Array,
     squares: Array,
 ) -> None:
-    """Fill `nearest` with slots, and `squares` with distances unless it is empty, for the `wanted` masks."""
+    """Fill `nearest` with slots, and `squares` with distances unless it is empty, for the `pending` masks."""
     k = nearest.shape[1]
     for index in range(len(masks)):
-        if not wanted[index]:
+        if not pending[index]:
             continue
         panel = panels.gather(columns, masks[index], rows, in_order)
         best = simd.empty(len(rows), k, np.float64)
         panels.pad(panel, n_rows)
-        _search(panel, None, folds, spans, asks, best, k, SLOT_MASK, (0.0, 0.0))
+        _search(panel, None, folds, spans, has_queries, best, k, SLOT_MASK, (0.0, 0.0))
         for a in range(len(rows)):
             for level in range(k):
                 simd.store(lists.slots_at(best, SLOT_MASK, a, level), nearest, index, level, a)
@@ -125,16 +127,17 @@ def coarse(
     in_order: bool,
     folds: Array,
     spans: Array,
-    asks: Array,
+    has_queries: Array,
     ordered: bool,
-    credit: Array,
-    wanted: Array,
+    success: Array,
+    pending: Array,
     nearest: Array,
 ) -> None:
     """The same neighbours as `exact` finds, by coarse keys and, where it pays, a rounded panel.
 
-    A mask stays `wanted` if it leaves too many near ties. That costs its band of sizes `credit`, and one in
-    debt is seldom tried.
+    A mask with too many near ties stays `pending`, and is left to `exact`. That wastes the work done here, so
+    `success` keeps a score for each range of mask sizes, which falls with each such mask and rises with the
+    others. While a score is negative, masks of those sizes are skipped, and each skip raises it by one.
     """
     n_blocks = len(rows)
     k = nearest.shape[1]
@@ -142,35 +145,37 @@ def coarse(
     while slot_mask < rows.size - 1:
         slot_mask = 2 * slot_mask + 1
     for index in range(len(masks)):
-        if not wanted[index]:
+        if not pending[index]:
             continue
         features = 0
-        for feature in range(masks.shape[1]):  # compiles much sooner than a sum
+        for feature in range(masks.shape[1]):  # A loop compiles much sooner than `sum`.
             features += masks[index, feature]
-        band = int(2 * math.log2(1 + features))
-        if credit[band] < 0:
-            credit[band] += 1
+        size_range = int(2 * math.log2(1 + features))
+        if success[size_range] < 0:
+            success[size_range] += 1
             continue
         panel = panels.gather(columns, masks[index], rows, in_order)
-        grain = panels.grain_of(panel)
-        # Rounding saves time on every pair of rows, but adds near_ties in step with the features and with k.
-        doubtful = 0 if grain else features * k
-        rounds = features > 3 and doubtful * (k if ordered else 2) < 6 * n_rows and features < 2**17
-        rounded = simd.empty(n_blocks, rounds * (features + 3) // 2, np.int32)
-        unit, slack = panels.round_into(rounded, panel, n_rows, grain) if rounds else (float(grain) ** 2, 0.0)
-        # Multiples of a unit fit a coarse key whole, until they reach the bits that the slot takes.
-        rounding_error = unit * (2**24 // (slot_mask + 1)), slack
-        panels.pad(panel, n_rows)
-        spares = 2 + rounds * doubtful // 300
-        best = simd.empty(n_blocks, (k + spares + 3) // 4 * 4, np.int32)  # levels cost least in fours
-        _search(panel, rounded, folds, spans, asks, best, k, slot_mask, rounding_error)
-        # What this saves over `exact`, and what measuring a block again costs, both in cycles.
-        budget = n_rows * (30 * k + n_blocks * (1 + rounds * features // 5)) // (60 + 3 * features)
-        settled = near_ties.settle(
-            panel, n_rows, folds, asks, best, k, ordered, slot_mask, rounding_error, budget
+        divisor = panels.common_divisor(panel)
+        # Rounding saves time on every pair of rows, but adds near ties in proportion to features * k.
+        tie_rate = 0 if divisor else features * k
+        use_rounded = features > 3 and tie_rate * (k if ordered else 2) < 6 * n_rows and features < 2**17
+        rounded = simd.empty(n_blocks, use_rounded * (features + 3) // 2, np.int32)
+        unit, tolerance = (
+            panels.round_into(rounded, panel, n_rows, divisor) if use_rounded else (float(divisor) ** 2, 0.0)
         )
-        wanted[index] = not settled
-        credit[band] = min(credit[band] + (8 if settled else -32), 100)
+        # A coarse key holds a multiple of `unit` exactly, until that needs the bits that hold the slot.
+        rounding_error = unit * (2**24 // (slot_mask + 1)), tolerance
+        panels.pad(panel, n_rows)
+        spares = 2 + use_rounded * tie_rate // 300
+        best = simd.empty(n_blocks, (k + spares + 3) // 4 * 4, np.int32)  # Levels are merged in fours.
+        _search(panel, rounded, folds, spans, has_queries, best, k, slot_mask, rounding_error)
+        # The budget is the cycles saved over `exact`, divided by the cycles for a block's exact distances.
+        budget = n_rows * (30 * k + n_blocks * (1 + use_rounded * features // 5)) // (60 + 3 * features)
+        resolved = near_ties.resolve(
+            panel, n_rows, folds, has_queries, best, k, ordered, slot_mask, rounding_error, budget
+        )
+        pending[index] = not resolved
+        success[size_range] = min(success[size_range] + (8 if resolved else -32), 100)
         for a in range(len(rows)):
             for level in range(k):
                 simd.store(lists.slots_at(best, slot_mask, a, level), nearest, index, level, a)

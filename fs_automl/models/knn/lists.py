@@ -1,8 +1,11 @@
 """Instructions that keep each query's nearest rows in a sorted list, of shape (blocks, levels, LANES).
 
+A *level* is a place in a list: level 0 holds the nearest row. `tiles` explains blocks, queries and slots.
+
 A *key* is a distance whose last bits hold a slot, so that plain minima order neighbours by distance and then
 by slot, with no branch and no second array. An *exact* key is a float64, and loses nothing of a float32
-distance. A *coarse* key is an int32, so twice as many fit in a register, but its slot costs it precision.
+distance. A *coarse* key is an int32, so twice as many fit in a register, but the slot overwrites the
+distance's last bits.
 """
 
 from typing import Any
@@ -10,7 +13,7 @@ from typing import Any
 from numba import types
 from numba.core import cgutils
 
-from fs_automl.models.knn.simd import (
+from fs_automl.models.simd import (
     AVX512,
     DOUBLES,
     FLOATS,
@@ -25,9 +28,9 @@ from fs_automl.models.knn.simd import (
 )
 
 SLOT_MASK = 2**24 - 1
-UNSEEN = 2.0**127
+EMPTY = 2.0**127
 """The key of an empty level: farther than any other, and with slot 0."""
-_RUN = 4  # levels that are merged at a time, so that all stays in registers
+_RUN = 4  # This many levels are merged at a time, so that all keys stay in registers.
 
 
 def _ints(emit: Emitter, number: Any) -> Any:
@@ -48,7 +51,7 @@ def _order(emit: Emitter, a: Any, b: Any) -> list[Any]:
         return [low, emit.call("smax", a, b)]
     if not AVX512:
         return [low, emit.call("maxnum", a, b)]
-    # One instruction, which runs on more of the CPU's ports than a maximum does.
+    # The greater key is a ^ b ^ low. That is one instruction, and more of the CPU's ports can run it.
     a, b, bits = (emit.ir.bitcast(key, LONGS) for key in (a, b, low))
     return [low, emit.ir.bitcast(emit.ir.xor(emit.ir.xor(a, b), bits), DOUBLES)]
 
@@ -59,7 +62,7 @@ def _merge(emit: Emitter, a: list[Any], b: list[Any]) -> list[Any]:
         return a + b
     if len(a) == len(b) == 1:
         return _order(emit, *a, *b)
-    (first, *even) = _merge(emit, a[::2], b[::2])
+    first, *even = _merge(emit, a[::2], b[::2])
     odd = _merge(emit, a[1::2], b[1::2])
     pairs = [key for pair in zip(odd, even, strict=False) for key in _order(emit, *pair)]
     return [first, *pairs, *odd[len(even) :], *even[len(odd) :]]
@@ -71,13 +74,13 @@ def _sort(emit: Emitter, keys: list[Any]) -> list[Any]:
 
 
 def _insert(emit: Emitter, keys: list[Any], lists: Any, block: Any, level: Any) -> None:
-    """Sort the keys and sink them through the lists, dropping those that the levels left have no room for."""
+    """Sort the keys and merge them into the lists, from `level` down. Keys that fall off the end are lost."""
     code = emit.ir
     keys = _sort(emit, keys)
     while keys:
         run = _RUN if len(keys) >= _RUN else 1
 
-        def sink(_: Any, state: list[Any], run: int = run) -> list[Any]:
+        def merge_run(_: Any, state: list[Any], run: int = run) -> list[Any]:
             levels = [code.add(state[0], INDEX(step)) for step in range(run)]
             merged = _merge(emit, [emit.load(lists, block, level) for level in levels], state[1:])
             for key, level in zip(merged, levels, strict=False):
@@ -86,14 +89,14 @@ def _insert(emit: Emitter, keys: list[Any], lists: Any, block: Any, level: Any) 
 
         fewer = {16: 8, 8: 4, 4: 3, 3: 0}[len(keys)]
         level, *keys = emit.loop(
-            level, code.sub(emit.length(lists, 1), INDEX(fewer)), [level, *keys], sink, by=run
+            level, code.sub(emit.length(lists, 1), INDEX(fewer)), [level, *keys], merge_run, by=run
         )
         keys = keys[:fewer]
 
 
 @instruction()
 def clear(emit: Emitter, lists: Any) -> None:
-    unseen = DOUBLES(UNSEEN) if emit.kind(lists) == DOUBLES else emit.ir.bitcast(FLOATS(UNSEEN), INTS)
+    unseen = DOUBLES(EMPTY) if emit.kind(lists) == DOUBLES else emit.ir.bitcast(FLOATS(EMPTY), INTS)
     with cgutils.for_range(emit.ir, emit.ir.udiv(lists.nitems, INDEX(LANES))) as vector:
         emit.store(unseen, lists, vector.index)
 
@@ -162,16 +165,19 @@ def improves(emit: Emitter, distance: Any, lists: Any, slots: Any, training: Any
 def nearly_tied(emit: Emitter, nearer: Any, farther: Any, slot_mask: Any, rounding_error: list[Any]) -> Any:
     """The lanes where two keys may be the wrong way round.
 
-    rounding is (sharp, slack). Distances below `sharp` are exact. The others' roots may err by `slack`.
+    `rounding_error` is (exact_below, tolerance). Squared distances below `exact_below` are exact. The square
+    roots of the others may be off by `tolerance`.
     """
     if nearer.type == DOUBLES:
         return INDEX(0)
     code = emit.ir
-    lost = _ints(emit, slot_mask)
-    sharp, slack = (emit.splat(code.fptrunc(number, FLOATS.element)) for number in rounding_error)
-    most = code.bitcast(code.or_(nearer, lost), FLOATS)
-    least = code.bitcast(code.and_(farther, code.not_(lost)), FLOATS)
-    reach = emit.call("fmuladd", emit.call("sqrt", least), code.fadd(slack, slack), most)
+    slot_bits = _ints(emit, slot_mask)
+    exact_below, tolerance = (emit.splat(code.fptrunc(number, FLOATS.element)) for number in rounding_error)
+    nearer_high = code.bitcast(code.or_(nearer, slot_bits), FLOATS)
+    farther_low = code.bitcast(code.and_(farther, code.not_(slot_bits)), FLOATS)
+    limit = emit.call("fmuladd", emit.call("sqrt", farther_low), code.fadd(tolerance, tolerance), nearer_high)
     return emit.lanes_where(
-        code.and_(code.fcmp_ordered("<=", sharp, least), code.fcmp_ordered("<=", least, reach))
+        code.and_(
+            code.fcmp_ordered("<=", exact_below, farther_low), code.fcmp_ordered("<=", farther_low, limit)
+        )
     )

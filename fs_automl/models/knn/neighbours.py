@@ -9,8 +9,8 @@ from fs_automl.models.knn.finder import Finder
 from fs_automl.models.knn.lists import SLOT_MASK
 from fs_automl.models.knn.precision import kernel_columns
 from fs_automl.models.knn.rounds import rounds_of
-from fs_automl.models.knn.simd import LANES
 from fs_automl.models.knn.votes import Votes, Weighting
+from fs_automl.models.simd import LANES
 
 MAX_ROWS = SLOT_MASK - 2 * LANES
 
@@ -41,7 +41,7 @@ class Neighbours:
         columns = kernel_columns(X, stored)
         n_classes = 0 if target.classes is None else len(target.classes)
 
-        # Whole votes add up alike in any order.
+        # Equal votes for classes give the same counts in any order, so those neighbours need no sorting.
         ordered = weighting != "uniform" or not n_classes
         measured = weighting == "distance"
         self._steps = []
@@ -62,7 +62,7 @@ class Neighbours:
         return self.predict_several(masks, {output: 0})[0]
 
     def predict_several(self, masks: np.ndarray, voters: dict[Output, int]) -> list[np.ndarray]:
-        """Several outputs of one search, each by that many of the nearest, or by all if it is zero."""
+        """Several outputs of one search. `voters` gives each one's number of neighbours, where 0 means k."""
         rounds = []
         for finder, votes in self._steps:
             found = finder.nearest(masks)

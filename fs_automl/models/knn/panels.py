@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from fs_automl.models.knn import simd, tiles
-from fs_automl.models.knn.simd import LANES, subroutine
+from fs_automl.models import simd
+from fs_automl.models.knn import tiles
+from fs_automl.models.simd import LANES, subroutine
 
 Array = np.ndarray
-_PADDING = 1e15  # far from every row, with a square that float32 can still sum
+_PADDING = 1e15  # This is far from every row, and float32 can still sum its square.
 # Rounded rows are no longer than the radius, so their half distances are below 1.6e9. Those to the padding
 # are greater, and still below the bits of `tiles.EXCLUDED`, which are 2.09e9 as an integer.
 _RADIUS = 28_000
@@ -17,7 +18,7 @@ _ROUNDED_PADDING = 1_650_000_000
 
 @subroutine
 def gather(columns: Array, mask: Array, rows: Array, in_order: bool) -> Array:
-    """The panel of these rows, in which a tile reads two straight runs."""
+    """Copy the mask's columns of these rows into a panel, where each block lies in one piece of memory."""
     selected = np.empty(len(mask), np.int64)
     count = 0
     for feature in range(len(mask)):
@@ -45,7 +46,7 @@ def pad(panel: Array, n_rows: int) -> None:
 
 
 @subroutine
-def grain_of(panel: Array) -> int:
+def common_divisor(panel: Array) -> int:
     """A large power of two that divides all of a panel's values, as with 0/1 columns, or else zero."""
     bits = 1 << 30
     for block in range(len(panel)):
@@ -56,26 +57,29 @@ def grain_of(panel: Array) -> int:
 
 
 @subroutine
-def round_into(rounded: Array, panel: Array, n_rows: int, grain: int) -> tuple[float, float]:
+def round_into(rounded: Array, panel: Array, n_rows: int, divisor: int) -> tuple[float, float]:
     """Fill a rounded panel from one that is not yet padded.
 
-    Gives a number that divides all of its distances if it lost nothing, and else zero. Then its slack: where
-    the roots of two of its distances differ by more, the panel's are in the same order.
+    Returns (unit, tolerance). If rounding changed no value, `unit` divides all of the rounded distances, and
+    else it is zero. Where the square roots of two rounded distances differ by more than `tolerance`, the true
+    distances are in the same order.
     """
-    longest = max(1e-20, float(grain) ** 2)
-    moved = 0.0
+    longest = max(1e-20, float(divisor) ** 2)
+    error = 0.0
     for block in range(len(panel)):
         longest = max(longest, tiles.longest(panel, block))
     scale = _RADIUS / math.sqrt(longest)
-    keeps_grain = grain * scale >= 2
-    if keeps_grain:
+    is_lossless = divisor * scale >= 2
+    if is_lossless:
         scale = math.ldexp(0.5, math.frexp(scale)[1])
     for block in range(len(panel)):
-        moved = max(moved, tiles.round_block(panel, block, np.float32(scale), rounded))
+        error = max(error, tiles.round_block(panel, block, np.float32(scale), rounded))
     for slot in range(n_rows, len(panel) * LANES):
         for cell in range(rounded.shape[1]):
             rounded[-1, cell, slot % LANES] = 0
         rounded[-1, -1, slot % LANES] = _ROUNDED_PADDING
-    # Both ends of both distances may have moved, and the distances are halved. The rest covers the halving
-    # of odd lengths and what float32 loses in the panel's own sums.
-    return keeps_grain * (grain * scale) ** 2 / 2, 4 * math.sqrt(moved / 2) + 2 + 0.005 * panel.shape[1]
+    # Two distances have four ends, each of which rounding may have shifted, and the distances are halved.
+    # The other terms cover the halving of odd lengths, and what float32 loses in the panel's own sums.
+    tolerance = 4 * math.sqrt(error / 2) + 2 + 0.005 * panel.shape[1]
+    unit = is_lossless * (divisor * scale) ** 2 / 2
+    return unit, tolerance

@@ -4,7 +4,7 @@ import numpy as np
 
 from fs_automl.data.splits import Indices
 from fs_automl.models.knn.rounds import in_blocks
-from fs_automl.models.knn.simd import LANES
+from fs_automl.models.simd import LANES
 
 _SAMPLE = 256
 
@@ -29,6 +29,6 @@ def kernel_columns(X: np.ndarray, rows: Indices) -> np.ndarray:
 def _has_fine_detail_far_out(sample: np.ndarray) -> bool:
     """Whether a column has a tight cluster far from its centre, such as timestamps beside zeros."""
     gaps = np.diff(sample, axis=0)
-    reach = np.abs(sample[1:] - sample[len(sample) // 2])
-    rounding_errorred = (gaps < 1e-5 * reach) & (gaps > 1e-15 * reach)
-    return bool(rounding_errorred.sum(axis=0).max() >= max(4, 0.02 * len(sample)))
+    from_centre = np.abs(sample[1:] - sample[len(sample) // 2])
+    too_fine = (gaps < 1e-5 * from_centre) & (gaps > 1e-15 * from_centre)
+    return bool(too_fine.sum(axis=0).max() >= max(4, 0.02 * len(sample)))

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.model_selection import LeaveOneOut
 
 from fs_automl.data.splits import Indices, Splits
-from fs_automl.models.knn.simd import LANES
+from fs_automl.models.simd import LANES
 
-_TIE_RUN = 16  # a whole number of blocks on every CPU, so that the order of ties is the same on all
+_TIE_RUN = 16  # This is a whole number of blocks on every CPU, so ties are broken alike on all.
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Instructions that give squared distances.
 
 Rows come in blocks of `LANES`, and a *panel* (blocks, features, LANES) holds their selected columns. A *tile*
-holds the distances between two blocks: one vector for each training row, with a query in each lane.
+holds the distances between two blocks: one vector for each training row, with a query in each lane. A
+*query* is a row whose neighbours are sought, and a row's *slot* is its position in the panel.
 
-A *rounded* panel holds two 16-bit integers in each cell, and last each row's half squared length. One
-multiply-add then serves two features, where floats need a subtraction and a multiply-add for each.
+A *rounded* panel holds the values as 16-bit integers, two in each cell. Its last cell holds half of each
+row's squared length. One multiply-add then serves two features, where floats need a subtraction and a
+multiply-add for each.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,12 +16,12 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from fs_automl.models.knn.simd import FLOATS, INDEX, INTS, LANE, LANES, Emitter, Vector, instruction
+from fs_automl.models.simd import FLOATS, INDEX, INTS, LANE, LANES, Emitter, Vector, instruction
 
-TOUCHING = 1e-37
-"""The distance between equal rows. Zero would make a subnormal key, which some CPU modes flush."""
+ZERO_DISTANCE = 1e-37
+"""The distance between equal rows. Zero would give a subnormal key, which some CPU modes round to zero."""
 EXCLUDED = 1e37
-"""The distance within a fold. Infinity would make a key NaN."""
+"""The distance between rows of one fold, which must not be neighbours. Infinity would make a key NaN."""
 
 _STEPS = range(LANES.bit_length() - 1)
 
@@ -31,10 +33,12 @@ It is lazy, so that each is loaded as it is used. Loaded all at once, they overf
 
 def _by_differences(emit: Emitter, panel: Any, pairs: Pairs, count: int) -> list[Any]:
     def add(feature: Any, sums: list[Any]) -> list[Any]:
-        gaps = (emit.ir.fsub(a, b) for a, b in pairs(panel, feature))
-        return [emit.call("fmuladd", gap, gap, total) for gap, total in zip(gaps, sums, strict=True)]
+        differences = (emit.ir.fsub(a, b) for a, b in pairs(panel, feature))
+        return [
+            emit.call("fmuladd", diff, diff, total) for diff, total in zip(differences, sums, strict=True)
+        ]
 
-    return emit.loop(INDEX(0), emit.length(panel, 1), [emit.kind(panel)(TOUCHING)] * count, add)
+    return emit.loop(INDEX(0), emit.length(panel, 1), [emit.kind(panel)(ZERO_DISTANCE)] * count, add)
 
 
 def _products(emit: Emitter, a: Any, b: Any) -> Any:
@@ -67,7 +71,7 @@ def _exclude(emit: Emitter, sums: list[Any], folds: Any, pairs: Pairs) -> list[A
 
 
 def _if_rounded(emit: Emitter, rounded: Any, *ways: Callable[[], list[Any]]) -> list[Any]:
-    """The first way if there is a rounded panel and it has cells, and else the second."""
+    """Use the first function if there is a rounded panel that is not empty, and else the second."""
     if not hasattr(rounded, "data"):
         return ways[1]()
     return emit.either(emit.ir.icmp_signed(">", emit.length(rounded, 1), INDEX(0)), *ways)
@@ -99,7 +103,7 @@ def between(
 
 @instruction(_tile_of)
 def to_own_blocks(emit: Emitter, panel: Any, rounded: Any, folds: Any, queries: Any, slots: Any) -> list[Any]:
-    """The tile between each query and the block of its lane's slot."""
+    """The distances from each query to a block of its own: the one that holds its lane's item of `slots`."""
     blocks = [
         emit.ir.udiv(emit.ir.zext(emit.ir.extract_element(slots, LANE(lane)), INDEX), INDEX(LANES))
         for lane in range(LANES)
@@ -127,7 +131,7 @@ def from_row(emit: Emitter, panel: Any, folds: Any, queries: Any, lane: Any, tra
 
 @instruction(lambda tile: tile)
 def as_floats(emit: Emitter, tile: list[Any], rounded: Any) -> list[Any]:
-    """A rounded panel's tiles hold the bits of integers, which is all that `lowest` needs."""
+    """Convert a rounded panel's tile, which holds integers. `lowest` works without this step."""
 
     def convert() -> list[Any]:
         return [emit.ir.sitofp(emit.ir.bitcast(row, INTS), FLOATS) for row in tile]
@@ -199,7 +203,7 @@ def extremes(emit: Emitter, panel: Any, block: Any, feature: Any) -> list[Any]:
 
 @instruction(types.int32)
 def bits_in(emit: Emitter, panel: Any, block: Any) -> Any:
-    """Every bit that a block's values use as integers, and the last if any has a fraction."""
+    """The bitwise OR of a block's values as integers. The lowest bit is also set if any has a fraction."""
 
     def add(feature: Any, bits: list[Any]) -> list[Any]:
         whole = emit.ir.fptosi(values := emit.load(panel, block, feature), INTS)
@@ -221,27 +225,27 @@ def longest(emit: Emitter, panel: Any, block: Any) -> Any:
 
 @instruction(lambda panel: panel.dtype)
 def round_block(emit: Emitter, panel: Any, block: Any, scale: Any, rounded: Any) -> Any:
-    """Fill a block of the rounded panel, and give the greatest squared length that a row moved by."""
+    """Fill a block of the rounded panel, and give the largest squared rounding error of a row."""
     code = emit.ir
     features = emit.length(panel, 1)
 
     def pack(feature: Any, sums: list[Any]) -> list[Any]:
-        (squares, moved) = sums
+        squares, error = sums
         second = code.add(feature, INDEX(1))
         halves = []
-        paired = code.icmp_signed("<", second, features)  # a last feature on its own is paired with zero
+        paired = code.icmp_signed("<", second, features)  # An odd last feature is paired with zero.
         for index, factor in (
             (feature, scale),
             (code.select(paired, second, feature), code.select(paired, scale, scale.type(0))),
         ):
             value = code.fmul(emit.load(panel, block, index), emit.splat(factor))
             whole = emit.call("rint", value)
-            moved = emit.call("fmuladd", *[code.fsub(value, whole)] * 2, moved)
+            error = emit.call("fmuladd", *[code.fsub(value, whole)] * 2, error)
             halves.append(code.fptosi(whole, INTS))
         cells = code.or_(code.and_(halves[0], INTS(0xFFFF)), code.shl(halves[1], INTS(16)))
         emit.store(cells, rounded, block, code.udiv(feature, INDEX(2)))
-        return [code.add(squares, _products(emit, cells, cells)), moved]
+        return [code.add(squares, _products(emit, cells, cells)), error]
 
-    squares, moved = emit.loop(INDEX(0), features, [INTS(1), FLOATS(0.0)], pack, by=2)
+    squares, error = emit.loop(INDEX(0), features, [INTS(1), FLOATS(0.0)], pack, by=2)
     emit.store(code.lshr(squares, INTS(1)), rounded, block, code.sub(emit.length(rounded, 1), INDEX(1)))
-    return emit.across(partial(emit.call, "maxnum"), moved)
+    return emit.across(partial(emit.call, "maxnum"), error)

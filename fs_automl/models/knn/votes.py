@@ -10,8 +10,8 @@ import numpy as np
 from fs_automl.compiling import compiled
 from fs_automl.metrics.batched import Output
 from fs_automl.models.knn.rounds import in_blocks
-from fs_automl.models.knn.simd import subroutine
-from fs_automl.models.knn.tiles import TOUCHING
+from fs_automl.models.knn.tiles import ZERO_DISTANCE
+from fs_automl.models.simd import subroutine
 
 Array = np.ndarray
 Weighting = Literal["uniform", "distance", "rank"]
@@ -19,48 +19,48 @@ Weighting = Literal["uniform", "distance", "rank"]
 
 
 @subroutine
-def _look_up(nearest: Array, targets: Array, seen: Array) -> None:
-    """Fill `seen` (k, slots) with the neighbours' targets."""
-    for level in range(len(seen)):
+def _look_up(nearest: Array, targets: Array, their_y: Array) -> None:
+    """Fill `their_y` (k, slots) with the neighbours' targets."""
+    for level in range(len(their_y)):
         for slot in range(len(targets)):
-            seen[level, slot] = targets[np.uint32(nearest[level, slot])]
+            their_y[level, slot] = targets[np.uint32(nearest[level, slot])]
 
 
 def _by_distance(squares: Array) -> Array:
     """As in scikit-learn: by inverse distance, unless some neighbours coincide with the query."""
-    coincide = squares < 2 * TOUCHING
+    coincide = squares < 2 * ZERO_DISTANCE
     return np.where(coincide[:, :1], coincide, 1 / np.sqrt(squares))
 
 
 @subroutine
-def _tally(seen: Array, weights: Array, label: Array, tally: Array) -> None:
+def _tally(their_y: Array, weights: Array, label: Array, tally: Array) -> None:
     """The weight of the neighbours that have each slot's `label`."""
     tally.fill(0)
-    for level in range(len(seen)):
+    for level in range(len(their_y)):
         for slot in range(len(tally)):
-            tally[slot] += weights[level, slot] * (seen[level, slot] == label[slot])
+            tally[slot] += weights[level, slot] * (their_y[level, slot] == label[slot])
 
 
 @compiled
 def vote(nearest: Array, labels: Array, weights: Array, classes: Array, winners: Array) -> None:
     """A tie goes to the lower class."""
-    seen = np.empty(weights.shape[1:], np.int32)
+    their_y = np.empty(weights.shape[1:], np.int32)
     tally = np.empty(len(labels))
-    most = np.empty(len(labels))
+    best_tally = np.empty(len(labels))
     for index in range(len(nearest)):
-        _look_up(nearest[index], labels, seen)
-        candidates = classes if len(classes) else seen
+        _look_up(nearest[index], labels, their_y)
+        candidates = classes if len(classes) else their_y
         winner = winners[index]
-        most.fill(0)
+        best_tally.fill(0)
         for place in range(len(candidates)):
             label = candidates[place]
-            _tally(seen, weights[index % len(weights)], label, tally)
+            _tally(their_y, weights[index % len(weights)], label, tally)
             for slot in range(len(tally)):
-                wins = (tally[slot] > most[slot]) | (
-                    (tally[slot] == most[slot]) & (label[slot] < winner[slot])
+                wins = (tally[slot] > best_tally[slot]) | (
+                    (tally[slot] == best_tally[slot]) & (label[slot] < winner[slot])
                 )
                 winner[slot] += wins * (label[slot] - winner[slot])
-                most[slot] = np.maximum(most[slot], tally[slot])
+                best_tally[slot] = np.maximum(best_tally[slot], tally[slot])
 
 
 @compiled
@@ -68,22 +68,22 @@ def brier(
     nearest: Array, labels: Array, weights: Array, totals: Array, classes: Array, errors: Array
 ) -> None:
     """The squared error of the vote shares, summed over classes."""
-    seen = np.empty(weights.shape[1:], np.int32)
+    their_y = np.empty(weights.shape[1:], np.int32)
     tally = np.empty(len(labels))
     for index in range(len(nearest)):
-        _look_up(nearest[index], labels, seen)
-        candidates = classes if len(classes) else seen
+        _look_up(nearest[index], labels, their_y)
+        candidates = classes if len(classes) else their_y
         error = errors[index]
         weight = weights[index % len(weights)]
         total = totals[index % len(weights)]
         error.fill(0)
         for place in range(len(candidates)):
-            _tally(seen, weight, candidates[place], tally)
+            _tally(their_y, weight, candidates[place], tally)
             # Weight times tally, summed over a class's neighbours, is its tally squared.
             factor = tally if len(classes) else weight[place]
             for slot in range(len(tally)):
                 error[slot] += factor[slot] * tally[slot]
-        _tally(seen, weight, labels, tally)
+        _tally(their_y, weight, labels, tally)
         for slot in range(len(tally)):
             error[slot] = 1 + (error[slot] / total[slot] - 2 * tally[slot]) / total[slot]
 
@@ -91,25 +91,26 @@ def brier(
 @compiled
 def tallies(nearest: Array, labels: Array, weights: Array, tally: Array) -> None:
     """Add each neighbour's weight to `tally` (masks, slots, classes)."""
-    seen = np.empty(weights.shape[1:], np.int32)
+    their_y = np.empty(weights.shape[1:], np.int32)
     for index in range(len(nearest)):
-        _look_up(nearest[index], labels, seen)
+        _look_up(nearest[index], labels, their_y)
         weight = weights[index % len(weights)]
         for slot in range(len(labels)):
-            for level in range(len(seen)):
-                tally[index, slot, seen[level, slot]] += weight[level, slot]
+            for level in range(len(their_y)):
+                tally[index, slot, their_y[level, slot]] += weight[level, slot]
 
 
 @compiled
-def sums(nearest: Array, targets: Array, weights: Array, most: float, total: Array) -> None:
-    """Add each neighbour's weighted target or, unless `most` is zero, its squared error up to that."""
-    seen = np.empty(weights.shape[1:])
+def sums(nearest: Array, targets: Array, weights: Array, cap: float, total: Array) -> None:
+    """Add each neighbour's weighted target or, if `cap` is not zero, its squared error up to `cap`."""
+    their_y = np.empty(weights.shape[1:])
     for index in range(len(nearest)):
-        _look_up(nearest[index], targets, seen)
+        _look_up(nearest[index], targets, their_y)
         weight = weights[index % len(weights)]
-        for level in range(len(seen)):
+        for level in range(len(their_y)):
             for slot in range(len(targets)):
-                term = min((seen[level, slot] - targets[slot]) ** 2, most) if most else seen[level, slot]
+                target = their_y[level, slot]
+                term = min((target - targets[slot]) ** 2, cap) if cap else target
                 total[index, slot] += weight[level, slot] * term
 
 
@@ -139,7 +140,7 @@ class Votes:
         if self._by_distance:
             weights = _by_distance(squares.reshape(nearest.shape))
             totals = weights.sum(axis=1)
-        if voters:  # by rank, the last weights are those of a smaller k
+        if voters:  # Weights fall with the rank, so the last ones are those of a smaller k.
             weights = weights[:, -voters:]
             totals = weights.sum(axis=1)
         if output == "label":
@@ -147,13 +148,13 @@ class Votes:
         elif output == "brier":
             brier(nearest, y, weights, totals, self._classes, result := np.empty(shape))
         elif output == "neighbour_error":
-            most = 1.0 if self._n_classes else np.inf
-            sums(nearest, y.astype(float), weights, most, result := np.zeros(shape))
+            cap = 1.0 if self._n_classes else np.inf
+            sums(nearest, y.astype(float), weights, cap, result := np.zeros(shape))
             result /= totals if self._n_classes else 2 * totals
         elif output == "shares":
             tallies(nearest, y, weights, result := np.zeros((*shape, self._n_classes)))
             result /= totals[..., None]
-        else:  # with two classes, the share of the second is the mean of the labels
+        else:  # With two classes, the share of the second is the mean of the labels.
             sums(nearest, y.astype(float), weights, 0.0, result := np.zeros(shape))
             result /= totals
         return result.take(self._tested, axis=1)

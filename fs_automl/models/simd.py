@@ -1,8 +1,6 @@
 """Vector instructions for numba, as LLVM code that is lowered for whichever CPU runs it."""
 
-import zlib
 from collections.abc import Callable
-from importlib.resources import files
 from itertools import accumulate
 from typing import Any
 
@@ -12,30 +10,20 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
-from fs_automl.compiling import compiled
-
 _CPU_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES  # type: ignore[attr-defined]
 AVX512 = "+avx512f" in _CPU_FEATURES
 LANES = 16 if AVX512 else 8
+"""How many 32-bit numbers fit in one vector register. Each place in a vector is a *lane*."""
 
 INDEX = ir.IntType(64)
 LANE = ir.IntType(32)
-FLOATS, DOUBLES, INTS, LONGS = (
-    ir.VectorType(element, LANES) for element in (ir.FloatType(), ir.DoubleType(), LANE, INDEX)
-)
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
+DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
+INTS = ir.VectorType(LANE, LANES)
+LONGS = ir.VectorType(INDEX, LANES)
 
 
-_CALLED = ("simd", "tiles", "lists", "panels", "near_ties")
-_VERSION = zlib.crc32(b"".join(files(__package__).joinpath(f"{name}.py").read_bytes() for name in _CALLED))
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile, and cache under a name that changes with the code it calls, which numba does not watch."""
-    function.__qualname__ += f"_{_VERSION:x}"
-    return compiled(function)
-
-
-# For what only kernels call. Either compiles sooner than a function that Python can call too.
+# These decorate functions that only compiled code calls. Without a wrapper for Python, they compile sooner.
 subroutine: Any = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")  # type: ignore[call-overload]
 inlined: Any = njit(inline="always")
 
@@ -98,9 +86,9 @@ class Emitter:
 
     def lower(self, a: Any, b: Any) -> Any:
         """The lesser of numbers that are not negative."""
-        if a.type == FLOATS:  # as integers they compare alike, and on AMD twice as fast
+        if a.type == FLOATS:  # Their bits sort alike as integers, which AMD compares twice as fast.
             return self.ir.bitcast(self.lower(self.ir.bitcast(a, INTS), self.ir.bitcast(b, INTS)), FLOATS)
-        # Not a comparison and a select, which LLVM turns into masked stores that are slow on AMD.
+        # LLVM would turn a comparison and a select into masked stores, which are slow on AMD.
         return self.call("smin" if a.type == INTS else "minnum", a, b)
 
     def across(self, combine: Callable[[Any, Any], Any], vector: Any) -> Any:
@@ -111,7 +99,7 @@ class Emitter:
         return self.ir.extract_element(vector, LANE(0))
 
     def lanes_where(self, condition: Any) -> Any:
-        """A bit for each lane."""
+        """An integer with one bit for each lane, which is set where the condition holds."""
         return self.ir.zext(self.ir.bitcast(condition, ir.IntType(LANES)), INDEX)
 
     def loop(
@@ -134,7 +122,7 @@ class Emitter:
         return carried
 
     def either(self, condition: Any, *ways: Callable[[], list[Any]]) -> list[Any]:
-        """The values of the first way if the condition holds, and else of the second."""
+        """Emit an if-else, whose two branches are written by the two functions in `ways`."""
         ends = []
         with self.ir.if_else(condition) as branches:
             for branch, way in zip(branches, ways, strict=True):
