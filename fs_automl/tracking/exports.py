@@ -1,7 +1,9 @@
 """Values, tables and curves in the forms that are stored. Users' text stays text."""
 
+import errno
 import json
 import re
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from fs_automl.algorithms.contract import Floats
 from fs_automl.redaction import without_passwords
 from fs_automl.search.driver import best_after
 
+NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 _LONGEST_VALUE = 5000
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 _SIGN_OR_NUMBER = re.compile(r"[-+]+|[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -45,6 +48,7 @@ def as_text(value: Any) -> str:
 
 
 def write_json(content: Any, path: Path) -> None:
+    """Write any value in JSON's types."""
     write_text(json.dumps(plain(content), ensure_ascii=False), path)
 
 
@@ -56,12 +60,22 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_text(text: str, path: Path) -> None:
+    """Write in UTF-8."""
     write_bytes(text.encode(), path)
 
 
 def write_bytes(content: bytes, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
+    """Write a file and its folders. A lack of room is reported with the place and the remedy."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        remedy = "Free some space there"
+        if path.is_relative_to(tempfile.gettempdir()):
+            remedy += ", or set TMPDIR to another folder"
+        raise OSError(error.errno, f"No room for {path} ({error.strerror}). {remedy}") from None
 
 
 def thinned(history: Floats, points: int = 100) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from fs_automl.algorithms.contract import Floats
 from fs_automl.search.driver import best_after
-from fs_automl.tracking.figures import BLUE, GREY, INK, ORANGE, literal, new_plot
+from fs_automl.tracking.figures import BLUE, GREY, INK, ORANGE, labels, literal, new_plot
 
 _MOST_BARS = 15
 _LEGEND: dict[str, Any] = {"loc": "outside lower center", "ncols": 3, "frameon": False, "fontsize": 8.5}
@@ -61,7 +61,7 @@ def bar_plot(values: pd.Series, title: str, label: str, selected: Collection[str
     figure, axes = new_plot(title + more, label, "")
     colours = [BLUE if selected is None or name in selected else GREY for name in shown.index]
     axes.barh(range(len(shown)), shown, color=colours, height=0.7)
-    axes.set_yticks(range(len(shown)), [literal(name) for name in shown.index])
+    axes.set_yticks(range(len(shown)), labels(shown.index))
     axes.set_ylim(max(len(shown), 5) - 0.4, -0.6)
     axes.grid(False, axis="y")
     if GREY in colours:

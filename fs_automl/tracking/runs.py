@@ -3,11 +3,8 @@
 import json
 import platform
 import re
-import signal
 import tempfile
-import threading
 import time
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
@@ -21,6 +18,8 @@ from mlflow.utils import name_utils
 import fs_automl
 from fs_automl.tracking import store
 from fs_automl.tracking.exports import as_text
+from fs_automl.tracking.signals import stopping_gracefully
+from fs_automl.tracking.starting import start_run
 
 RUN_FORMAT = 1
 FORMAT_TAG = "fs_automl.format"
@@ -39,6 +38,8 @@ class Run:
     def __init__(self, run: mlflow.entities.Run) -> None:
         self.id = run.info.run_id
         self.experiment_id = run.info.experiment_id
+        self.name = run.info.run_name
+        self.is_local = store.is_on_this_machine(run.info.artifact_uri)
         self.url = store.run_url(self.experiment_id, self.id)
         self.ui_command = store.ui_command()
         self.status = "FINISHED"
@@ -96,6 +97,7 @@ class Run:
         return child
 
     def children(self) -> list[mlflow.entities.Run]:
+        """The runs that are nested in this one."""
         with store.reaching():
             query = f"tags.mlflow.parentRunId = '{self.id}'"
             return list(self._client.search_runs([self.experiment_id], query, max_results=50_000))
@@ -117,13 +119,38 @@ class Run:
                 self.id, [DatasetInput(data, [InputTag("mlflow.data.context", "training")])]
             )
 
+    def report_link(self) -> str:
+        """A link to the run's report, in Markdown, for its description."""
+        page = store.page_link(f"experiments/{self.experiment_id}/runs/{self.id}/artifacts/report.html")
+        return f"[Open the report]({page})"
+
+    def check_reachable(self) -> None:
+        """Raise ConnectionError at once if the store is down, or the run has been deleted."""
+        with store.reaching(MLFLOW_HTTP_REQUEST_MAX_RETRIES="0", MLFLOW_HTTP_REQUEST_TIMEOUT="15"):
+            if not store.has_run(self._client, self.id):
+                raise ConnectionError(f"Run {self.id} or its experiment has been deleted")
+
     @contextmanager
     def artifacts(self) -> Iterator[Path]:
         """A folder whose files become the run's artifacts."""
         with tempfile.TemporaryDirectory() as folder:
             yield Path(folder)
-            with store.reaching():
-                self._client.log_artifacts(self.id, folder)
+            self._upload(Path(folder))
+
+    def _upload(self, folder: Path) -> None:
+        """A file that the store refuses does not keep the others out."""
+        errors: list[ConnectionError] = []
+        for file in sorted(filter(Path.is_file, folder.rglob("*"))):
+            place = "/".join(file.relative_to(folder).parts[:-1])
+            settings = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"} if errors else {}
+            try:
+                with store.reaching(**settings):
+                    self._client.log_artifact(self.id, str(file), place or None)
+            except ConnectionError as error:
+                self.check_reachable()
+                errors.append(error)
+        if errors:
+            raise errors[0]
 
     def _new_params(self, params: Values) -> Iterator[Param]:
         for name, value in params.items():
@@ -145,22 +172,31 @@ def open_run(
     `run_id` reopens that run instead, if this store has it.
     It ends as KILLED after Ctrl-C or SIGTERM, as FAILED after another exception, and else as `run.status`.
     """
-    with store.connecting() as client:
-        started = _start(client, name, experiment, run_id)
-    try:
-        with _exit_on_sigterm():
+    with stopping_gracefully():
+        with store.connecting() as client:
+            started = start_run(client, name, experiment, run_id)
+        try:
             run = Run(started)
             versions = {f"version.{library}": version(library) for library in _LIBRARIES}
             ours = {"version.fs-automl": fs_automl.__version__, "version.python": platform.python_version()}
-            naming = {"mlflow.runName": name} if _is_generated(started.info.run_name) else {}
-            run.log(tags=_identity(kind) | versions | ours | naming)
+            if _is_generated(run.name):
+                run.name = name
+            run.log(tags=_identity(kind) | versions | ours | {"mlflow.runName": run.name})
             yield run
-    except BaseException as error:
-        with suppress(ConnectionError), store.reaching(MLFLOW_HTTP_REQUEST_MAX_RETRIES="0"):
-            mlflow.end_run("FAILED" if isinstance(error, Exception) else "KILLED")
-        raise
-    with store.reaching():
-        mlflow.end_run(run.status)
+        except BaseException as error:
+            with suppress(ConnectionError), store.reaching(MLFLOW_HTTP_REQUEST_MAX_RETRIES="0"):
+                mlflow.end_run("FAILED" if isinstance(error, Exception) else "KILLED")
+            raise
+        with store.reaching():
+            mlflow.end_run(run.status)
+
+
+def headline(test_score: float | None, n_selected: float | None) -> dict[str, float | None]:
+    """The two metrics that a reader should see first. Log them before any other.
+
+    The UI lists metrics by their keys, and its Compare page plots the one that was stored first.
+    """
+    return {"1. score on unseen rows": test_score, "2. columns selected": n_selected}
 
 
 def safe_key(name: str) -> str:
@@ -168,48 +204,14 @@ def safe_key(name: str) -> str:
     return re.sub(r"[^\w.\- ]|^\.", "_", name)[:_LONGEST_KEY] or "_"
 
 
-def _start(client: mlflow.MlflowClient, name: str, experiment: str | None, run_id: str | None) -> Any:
-    if run_id and store.has_run(client, run_id):
-        return mlflow.start_run(run_id, nested=True)
-    made_for_us = mlflow.environment_variables.MLFLOW_RUN_ID.get()
-    parent = mlflow.active_run()
-    if experiment and (made_for_us or parent):
-        advice = "With `mlflow run`, give --experiment-name." if made_for_us else "The active run's is used."
-        warnings.warn(f"experiment={experiment!r} has no effect here. {advice}", stacklevel=2)
-    if made_for_us:
-        return mlflow.start_run(nested=True)
-    experiment_id = None
-    if parent:
-        experiment_id = parent.info.experiment_id
-    elif experiment:
-        found = client.get_experiment_by_name(experiment)
-        experiment_id = found.experiment_id if found else client.create_experiment(experiment)
-    return mlflow.start_run(experiment_id=experiment_id, run_name=name, nested=True)
-
-
 def _identity(kind: str) -> dict[str, str]:
     return {FORMAT_TAG: str(RUN_FORMAT), KIND_TAG: kind}
 
 
 def _is_generated(run_name: str) -> bool:
-    """Whether this is a name such as `bold-owl-12`, which `mlflow run` makes up when given none."""
+    """Whether this is a name such as `bold-owl-12`, which `mlflow run` makes up when given none.
+
+    MLflow has no public way to tell. If its list of words moves, such a run keeps that name.
+    """
     words = re.fullmatch(r"([a-z]+)-([a-z]+)-\d*", run_name)
     return bool(words and words[2] in getattr(name_utils, "_GENERATOR_NOUNS", ()))
-
-
-@contextmanager
-def _exit_on_sigterm() -> Iterator[None]:
-    """Schedulers and containers stop a job by SIGTERM, which by default skips all cleaning up."""
-
-    def leave(number: int, _frame: object) -> None:
-        raise SystemExit(128 + number)
-
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    if not in_main_thread or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, leave)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)

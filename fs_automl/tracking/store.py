@@ -1,24 +1,28 @@
 """The tracking store: reaching it safely, failing quickly, and the way to it in a browser."""
 
 import hashlib
+import json
 import os
 import shlex
 import sqlite3
 import tempfile
+import uuid
+import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import mlflow
 from filelock import FileLock
 from mlflow.exceptions import MlflowException
 from mlflow.store.db import utils as databases
-from sqlalchemy import create_engine, make_url
+from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from fs_automl.collecting import without_garbage_collection
 from fs_automl.redaction import without_passwords
+from fs_automl.tracking.exports import NO_ROOM
 
 _LOCAL_UI = "http://127.0.0.1:5000"
 _DATABASE_SERVERS = ("postgresql", "mysql", "mssql")
@@ -45,6 +49,8 @@ def reaching(**settings: str) -> Iterator[None]:
             raise
         cause = " ".join(str(error).split())
         message = f"Cannot use the tracking store at {mlflow.get_tracking_uri()} ({cause})"
+        if getattr(error, "errno", None) in NO_ROOM:
+            message += f". Free some space there and in {tempfile.gettempdir()}, or set TMPDIR"
         raise ConnectionError(without_passwords(message)) from None
     finally:
         for name in unset:
@@ -62,6 +68,7 @@ def connecting() -> Iterator[mlflow.MlflowClient]:
 
 
 def new_client() -> mlflow.MlflowClient:
+    """A client of the current store."""
     if (uri := mlflow.get_tracking_uri()).startswith(_DATABASE_SERVERS):
         # MLflow itself would retry a database that is down, or a wrong password, for 100 seconds.
         engine = databases.create_sqlalchemy_engine(uri)
@@ -71,12 +78,28 @@ def new_client() -> mlflow.MlflowClient:
 
 
 def has_run(client: mlflow.MlflowClient, run_id: str) -> bool:
+    """Whether the store has this run, and it is not deleted."""
     try:
         return client.get_run(run_id).info.lifecycle_stage == "active"
     except MlflowException as error:
         if error.error_code != "RESOURCE_DOES_NOT_EXIST":
             raise
         return False
+
+
+def is_on_this_machine(artifact_uri: str) -> bool:
+    """Whether both the current store and this place for artifacts are local files.
+
+    A server counts as remote at any address, since it may pass files on, and others may read it.
+    """
+    return _is_local(mlflow.get_tracking_uri()) and _is_local(artifact_uri)
+
+
+def page_link(path: str, **query: str | list[str]) -> str:
+    """The address of a page of the UI, relative to the UI's own."""
+    values = {name: value if isinstance(value, str) else json.dumps(value) for name, value in query.items()}
+    # Without this the UI opens its GenAI view, which lists no runs.
+    return f"#/{path}?{urlencode({**values, 'workflowType': 'machine_learning'})}"
 
 
 def run_url(experiment_id: str, run_id: str) -> str | None:
@@ -88,8 +111,7 @@ def run_url(experiment_id: str, run_id: str) -> str | None:
         site = _LOCAL_UI
     else:
         return None
-    # Without the last part the UI opens its GenAI view, which lists no runs.
-    return f"{site}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
+    return f"{site}/{page_link(f'experiments/{experiment_id}/runs/{run_id}')}"
 
 
 def ui_command() -> str | None:
@@ -100,19 +122,28 @@ def ui_command() -> str | None:
     return f"mlflow ui --backend-store-uri {shlex.quote(without_passwords(uri))}"
 
 
+def _is_local(uri: str) -> bool:
+    address = urlsplit(uri)
+    is_drive = len(address.scheme) == 1
+    is_file = is_drive or address.scheme.partition("+")[0] in ("", "file", "sqlite")
+    return is_file and address.netloc in ("", "localhost") and not uri.startswith(("databricks", "\\\\"))
+
+
 def _create_if_new(uri: str) -> None:
-    """Migrate a new SQLite store in memory. On disk, its hundreds of commits can wait for seconds."""
-    migrate = getattr(databases, "_initialize_tables", None)  # without it, MLflow does this in its own way
-    if not (migrate and uri.startswith("sqlite:///")) or (url := make_url(uri)).query:
+    """Make a new SQLite store in memory. On disk, its hundreds of commits can wait for seconds."""
+    if not uri.startswith("sqlite:///") or (url := make_url(uri)).query:
         return
     if url.database in (None, "", ":memory:") or Path(str(url.database)).exists():
         return
-    engine = create_engine("sqlite://")
-    migrate(engine)
-    with engine.connect() as memory, closing(sqlite3.connect(str(url.database))) as file:
-        if not file.execute("SELECT 1 FROM sqlite_master").fetchone():  # another program may have come first
-            memory.connection.backup(file)
-    engine.dispose()
+    in_memory = f"file:{uuid.uuid4().hex}?mode=memory&cache=shared"
+    with closing(sqlite3.connect(in_memory, uri=True)) as memory:
+        # SQLAlchemy warns that it will choose another pool for such a database. Any pool will do.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            mlflow.MlflowClient(f"sqlite:///{in_memory}&uri=true")
+        with closing(sqlite3.connect(str(url.database))) as file:
+            # Another program may have made the store meanwhile.
+            if not file.execute("SELECT 1 FROM sqlite_master").fetchone():
+                memory.backup(file)
 
 
 def _one_process_at_a_time(uri: str) -> AbstractContextManager[object]:
@@ -121,7 +152,6 @@ def _one_process_at_a_time(uri: str) -> AbstractContextManager[object]:
         return nullcontext()
     if uri.startswith("sqlite"):
         return FileLock(f"{make_url(uri).database}.lock")
-    digest = hashlib.sha256(f"{Path.home()} {without_passwords(uri)}".encode()).hexdigest()[
-        :16
-    ]  # for each user
-    return FileLock(Path(tempfile.gettempdir(), f"fs-automl-{digest}.lock"))
+    # Each user needs a lock file of their own.
+    digest = hashlib.sha256(f"{Path.home()} {without_passwords(uri)}".encode()).hexdigest()
+    return FileLock(Path(tempfile.gettempdir(), f"fs-automl-{digest[:16]}.lock"))

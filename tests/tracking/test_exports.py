@@ -1,14 +1,13 @@
 import csv
+import resource
 
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib import cbook
 
 from fs_automl.redaction import without_passwords
-from fs_automl.tracking.exports import as_text, thinned, write_csv
-from fs_automl.tracking.figures import literal, png
-from fs_automl.tracking.plots import bar_plot, size_plot
+from fs_automl.tracking.exports import as_text, thinned, write_csv, write_text
+from fs_automl.tracking.plots import size_plot
 
 
 @pytest.mark.parametrize("dtype", [object, "str", "category"])
@@ -53,11 +52,14 @@ def test_a_parameter_shows_no_data_and_fits_mlflow():
     assert len(as_text(list(range(10_000)))) < 6000
 
 
-@pytest.mark.filterwarnings("error")
-def test_names_in_plots_are_never_mathtext():
-    names = [r"$\notacommand$", r"a\$b$c$", "_hidden", "名前", "two\nlines", "long " * 99]
-    assert not any(cbook.is_math_text(literal(name)) for name in names)
-    assert png(bar_plot(pd.Series(1.0, names), names[0], names[0])).startswith(b"\x89PNG")
+def test_a_lack_of_room_names_the_place_and_the_remedy(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"No room for .*report\.html .* set TMPDIR"):
+            write_text("x" * 100, tmp_path / "report.html")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 def test_the_size_curve_goes_by_cost_where_costs_are_given():

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from fs_automl.tracking.runs import open_run, safe_key
+from fs_automl.tracking.store import is_on_this_machine
 from tests.services import free_port
 
 
@@ -73,6 +74,54 @@ def test_it_continues_the_run_of_mlflow_run_without_a_clash(monkeypatch, given, 
     (stored,) = all_runs()
     assert stored.data.params == {"alpha": "0.990", "resolved.alpha": "0.99", "cv": "5"}
     assert stored.info.run_name == kept
+
+
+@pytest.mark.parametrize("how", ["run_id", "mlflow run"])
+def test_a_run_is_resumed_while_another_experiment_is_chosen(monkeypatch, how):
+    run_id = mlflow.MlflowClient().create_run("0").info.run_id
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", "0")  # This restores what `set_experiment` changes.
+    other = mlflow.set_experiment("other").experiment_id
+    if how == "mlflow run":
+        monkeypatch.setenv("MLFLOW_RUN_ID", run_id)
+    with open_run("tune", "mine", run_id=run_id if how == "run_id" else None) as run:
+        assert (run.id, run.experiment_id) == (run_id, "0")
+    with mlflow.start_run() as theirs:
+        assert theirs.info.experiment_id == other
+
+
+@pytest.mark.parametrize("how", ["argument", "variable", "set_experiment"])
+def test_a_deleted_experiment_is_named_with_the_remedy(monkeypatch, how):
+    experiment_id = mlflow.create_experiment("gone")
+    if how == "variable":
+        monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "gone")
+    elif how == "set_experiment":
+        monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", "0")
+        mlflow.set_experiment("gone")
+    mlflow.delete_experiment(experiment_id)
+    with (
+        pytest.raises(ValueError, match=f"'gone' in sqlite.* restore --experiment-id {experiment_id}"),
+        open_run("tune", "mine", experiment="gone" if how == "argument" else None),
+    ):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("tracking", "artifacts", "local"),
+    [
+        ("sqlite:///mlflow.db", "/data/mlruns/0", True),
+        ("file:///data/mlruns", "file:///data/mlruns/0", True),
+        ("sqlite:///C:/mlflow.db", "C:/mlruns/0", True),
+        ("sqlite:///mlflow.db", "s3://bucket/0", False),
+        ("sqlite:///mlflow.db", "file://server/share/0", False),
+        ("sqlite:///mlflow.db", "dbfs:/mlruns/0", False),
+        ("http://127.0.0.1:5000", "mlflow-artifacts:/0", False),
+        ("http://127.0.0.1:5000", "/shared/mlruns/0", False),
+        ("databricks", "/mlruns/0", False),
+    ],
+)
+def test_only_local_files_are_on_this_machine(monkeypatch, tracking, artifacts, local):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", tracking)
+    assert is_on_this_machine(artifacts) == local
 
 
 def test_any_text_makes_a_key():
