@@ -13,6 +13,7 @@ from typing import Any
 
 import mlflow
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils import name_utils
 
 import fs_automl
@@ -46,6 +47,7 @@ class Run:
         """How `open_run` ends the run, unless an exception decides that."""
         self._client = mlflow.MlflowClient()
         self._params = dict(run.data.params)
+        self._artifact_uri = run.info.artifact_uri
         self._user = run.info.user_id
 
     def log(
@@ -109,6 +111,15 @@ class Run:
                 if child.data.tags.get(KIND_TAG) == kind:
                     self._client.set_terminated(child.info.run_id, "KILLED")
                     self._client.delete_run(child.info.run_id)
+
+    def delete(self, tags: Iterable[str], artifacts: Iterable[str]) -> None:
+        """Delete tags and files that were logged to this run."""
+        with store.reaching():
+            for tag in tags:
+                self._client.delete_tag(self.id, tag)
+            repository = get_artifact_repository(self._artifact_uri)
+            for path in artifacts:
+                repository.delete_artifacts(path)
 
     def log_data(self, name: str, digest: str, rows: int, columns: int) -> None:
         """Name the data in the UI's Dataset column. Nothing of its content is stored."""
@@ -189,14 +200,6 @@ def open_run(
             raise
         with store.reaching():
             mlflow.end_run(run.status)
-
-
-def headline(test_score: float | None, n_selected: float | None) -> dict[str, float | None]:
-    """The two metrics that a reader should see first. Log them before any other.
-
-    The UI lists metrics by their keys, and its Compare page plots the one that was stored first.
-    """
-    return {"1. score on unseen rows": test_score, "2. columns selected": n_selected}
 
 
 def safe_key(name: str) -> str:

@@ -38,7 +38,7 @@ _SETTINGS = {
 
 
 @contextmanager
-def reaching(**settings: str) -> Iterator[None]:
+def reaching(*, place: str | None = None, **settings: str) -> Iterator[None]:
     """Wraps calls to the store. Its failures become a one-line ConnectionError that holds no password."""
     unset = {name: value for name, value in (_SETTINGS | settings).items() if name not in os.environ}
     os.environ.update(unset)
@@ -48,7 +48,7 @@ def reaching(**settings: str) -> Iterator[None]:
         if type(error) is ConnectionError:
             raise
         cause = " ".join(str(error).split())
-        message = f"Cannot use the tracking store at {mlflow.get_tracking_uri()} ({cause})"
+        message = f"Cannot use {place or f'the tracking store at {mlflow.get_tracking_uri()}'} ({cause})"
         if getattr(error, "errno", None) in NO_ROOM:
             message += f". Free some space there and in {tempfile.gettempdir()}, or set TMPDIR"
         raise ConnectionError(without_passwords(message)) from None
