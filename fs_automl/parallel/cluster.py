@@ -17,7 +17,7 @@ except ImportError as error:
 
 _CONNECT_SECONDS = 10
 _HELD: dict[str, Any] = {}
-"""In a worker: the shared object of each job."""
+"""A worker keeps each job's shared object here, under the job's key."""
 
 
 class _Sharing(WorkerPlugin):
@@ -60,7 +60,7 @@ class Cluster:
 
 @contextmanager
 def connect(address: str, shared: Any) -> Iterator[Cluster]:
-    """Leaving cancels any tasks that are left."""
+    """Connect to a scheduler and send `shared` to its workers. Leaving cancels any unfinished tasks."""
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -72,7 +72,7 @@ def connect(address: str, shared: Any) -> Iterator[Cluster]:
     except (CancelledError, ClosedClientError):
         raise ConnectionError(without_passwords(f"The Dask scheduler at {address} was lost.")) from None
     finally:
-        with suppress(OSError, ValueError):  # the cluster may be gone
+        with suppress(OSError, ValueError):  # The cluster may be gone.
             client.unregister_worker_plugin(key)
         client.close()
 

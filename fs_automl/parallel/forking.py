@@ -9,15 +9,17 @@ from collections.abc import Collection
 
 from tqdm import TMonitor
 
-_KNOWN = {"fs_automl", "numpy", "pandas", "scipy", "sklearn", *sys.stdlib_module_names}
-"""With BLAS and OpenMP held to one thread, as they are in every task, these wait for no other thread."""
+_SAFE_TO_FORK = {"fs_automl", "numpy", "pandas", "scipy", "sklearn", *sys.stdlib_module_names}
+"""These packages never wait for another thread, since every task limits BLAS and OpenMP to one."""
 _PATCHERS = ("mlflow.sklearn", "sklearnex")
-"""These can put code of their own into scikit-learn."""
+"""These modules patch scikit-learn, so that a task may run their code without naming them."""
 
 
 def may_fork(packages: Collection[str]) -> bool:
     """`packages` are those whose code the tasks can run. A user's own might use anything, such as a GPU."""
+    # tqdm's thread does no harm, because no task takes its lock. Unlike `threading`, `sys._current_frames`
+    # also sees threads that were started without that module.
     monitors = {thread.ident for thread in threading.enumerate() if isinstance(thread, TMonitor)}
-    alone = sys._current_frames().keys() - monitors == {threading.get_ident()}  # no task uses tqdm's lock
+    alone = sys._current_frames().keys() - monitors == {threading.get_ident()}
     patched = any(name in sys.modules for name in _PATCHERS)
-    return sys.platform == "linux" and alone and not patched and _KNOWN.issuperset(packages)
+    return sys.platform == "linux" and alone and not patched and _SAFE_TO_FORK.issuperset(packages)

@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import signal
 import sys
-import tempfile
 import threading
 import time
 import warnings
@@ -27,7 +26,7 @@ _PACKAGE = Path(__file__).parents[1]
 _IDLE_SECONDS = 300
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 _KEPT: dict[int, ProcessPoolExecutor] = {}
-"""The last job's processes, by their number."""
+"""The last job's idle processes, under their count, for the next job to reuse."""
 
 
 class Processes:
@@ -35,16 +34,18 @@ class Processes:
 
     crash = BrokenProcessPool
 
-    def __init__(self, count: int, shared: Path, fork: bool) -> None:
+    def __init__(self, count: int, shared: sharing.SharedFile, fork: bool) -> None:
         self.count = count
         self.fetch = partial(sharing.load, shared)
         self._forked = fork
-        self._executor = _KEPT.pop(count, None) or _new_executor(count, fork)
+        self._modules = sorted(name for name in shared.modules if name.startswith(f"{_PACKAGE.name}."))
+        self._executor = _KEPT.pop(count, None) or self._new_executor()
         self._unfinished: set[Future[Any]] = set()
-        self._launch(int)
+        self._launch(int)  # loky starts its processes with the first task, so give it an empty one.
 
     def submit(self, call: Callable[[], Any]) -> Future[Any]:
-        self._unfinished.add(future := self._launch(call))
+        future = self._launch(call)
+        self._unfinished.add(future)
         future.add_done_callback(self._unfinished.discard)
         return future
 
@@ -62,38 +63,45 @@ class Processes:
         with _launching():
             with suppress(BrokenProcessPool):
                 return self._executor.submit(call)
-            self._executor = _new_executor(self.count, fork=False)
             self._forked = False
+            self._executor = self._new_executor()
             return self._executor.submit(call)
+
+    def _new_executor(self) -> ProcessPoolExecutor:
+        start_worker = partial(_start_worker, os.getpid(), self._modules)
+        if self._forked:
+            # Forks get no idle timeout: loky would replace one that left by forking from another thread.
+            context = multiprocessing.get_context("fork")
+            return ProcessPoolExecutor(self.count, context=context, initializer=start_worker)
+        return ProcessPoolExecutor(
+            self.count, timeout=_IDLE_SECONDS, initializer=start_worker, env=_ONE_THREAD
+        )
 
 
 @contextmanager
 def start(count: int, shared: Any, prepare: Callable[[], Any]) -> Iterator[Processes]:
     """Forks inherit what `prepare` loads. New processes start while it runs, and find what it has cached."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, _quiet_kills():
-        packages = sharing.save(shared, path := Path(folder, "shared"))
-        if fork := count not in _KEPT and may_fork(packages):
+    with sharing.share(shared) as file, _quiet_kills():
+        packages = {module.partition(".")[0] for module in file.modules}
+        fork = count not in _KEPT and may_fork(packages)
+        if fork:
             prepare()
-        with closing(Processes(count, path, fork)) as pool:
+        with closing(Processes(count, file, fork)) as pool:
             if not fork:
                 prepare()
             yield pool
 
 
-def _new_executor(count: int, fork: bool) -> ProcessPoolExecutor:
-    if fork:  # with no timeout, since a process that left would be replaced by a fork from another thread
-        return ProcessPoolExecutor(count, context=multiprocessing.get_context("fork"), initializer=_start)
-    return ProcessPoolExecutor(count, timeout=_IDLE_SECONDS, initializer=_start, env=_ONE_THREAD)
-
-
 @contextmanager
 def _launching() -> Iterator[None]:
-    # A new process gets this one's path, where loading an MLflow model puts the model's copy of this package.
+    # A new process inherits `sys.path`. Loading an MLflow model adds the model's own copy of this package
+    # there, which the workers must not import.
     path = sys.path
     sys.path = [entry for entry in path if not _has_another_copy(entry)]
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".* use of fork", DeprecationWarning)  # `may_fork` has judged
+            # Python warns of forking beside other threads, which `may_fork` has already looked for.
+            warnings.filterwarnings("ignore", ".* use of fork", DeprecationWarning)
             yield
     finally:
         sys.path = path
@@ -104,21 +112,24 @@ def _has_another_copy(entry: str) -> bool:
     return copy.is_dir() and not copy.samefile(_PACKAGE)
 
 
-def _start() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the coordinator, which ends the workers
+def _start_worker(parent: int, modules: list[str]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C, and ends the workers.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     # loky takes growth by 300 MB for a leak, and would replace a worker that had only loaded a large table.
+    # It has no public setting for this limit.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     with without_garbage_collection():
-        import_module("fs_automl.tuning.tasks")
-        gc.freeze()  # a fork must not finalise its parent's objects, and would copy every page it searched
+        for module in modules:
+            import_module(module)
+        # A fork's garbage collector would finalise its parent's objects, and copy every page that it visited.
+        gc.freeze()
 
 
 def _end_with(parent: int) -> None:
-    """A coordinator that is killed cannot end its workers."""
+    """Exit when the parent has gone, since one that is killed cannot end its workers."""
     while os.getppid() == parent:
-        time.sleep(1)
+        time.sleep(0.2)
     os._exit(1)
 
 
@@ -128,7 +139,8 @@ def _quiet_kills() -> Iterator[None]:
     usual = threading.excepthook
 
     def hook(raised: Any) -> None:
-        if not (raised.exc_type is KeyError and raised.thread.name == "ExecutorManagerThread"):
+        is_lokys = type(raised.thread).__module__.startswith("joblib.")
+        if not (is_lokys and raised.exc_type is KeyError):
             usual(raised)
 
     threading.excepthook = hook

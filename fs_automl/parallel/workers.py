@@ -16,9 +16,11 @@ from fs_automl.checks import check_integer
 from fs_automl.parallel import processes
 
 Task = Callable[[Any], Any]
-"""Takes the shared object. Bind its other arguments with `functools.partial`."""
+"""A function of the shared object. Bind its other arguments with `functools.partial`."""
 Plan = Generator[Sequence[Task], Iterator[Any], None]
-"""`results = yield tasks`, for work whose next tasks depend on the last ones' results. It reads them all."""
+"""A generator for work whose next tasks depend on the results of the last ones.
+
+It calls `results = yield tasks`, and must read all of `results` before it yields again."""
 
 
 class Failure(ValueError):
@@ -26,11 +28,11 @@ class Failure(ValueError):
 
 
 class Pool(Protocol):
-    """Other processes."""
+    """Worker processes, on this machine or on a cluster."""
 
     count: int
     crash: Any
-    """The error of a task whose worker died, and perhaps of other tasks."""
+    """The exception that a task raises if its worker died. Other unfinished tasks may raise it too."""
     fetch: Any
     """A function by which a worker gets the shared object."""
 
@@ -63,7 +65,8 @@ class Workers:
         if self._scheduler:
             from fs_automl.parallel import cluster
 
-            self._pool = pool = self._stack.enter_context(cluster.connect(self._scheduler, self._shared))
+            pool = self._stack.enter_context(cluster.connect(self._scheduler, self._shared))
+            self._pool = pool
             self.count = pool.count
         elif self.count > 1:
             prepare = partial(_attempt, self._prepare, self._shared)
@@ -89,7 +92,7 @@ class Workers:
             self._step(plan, None)
 
     def run(self, plans: Iterable[Plan] = ()) -> None:
-        """Take turns among the plans. While one plan thinks, the workers have the others' tasks."""
+        """Take turns among the plans. While one reads its results, the workers run the others' tasks."""
         self.start(plans)
         while self._turns:
             self._step(*self._turns.popleft())
@@ -104,7 +107,7 @@ def _submit(pool: Pool, tasks: Iterable[Task]) -> dict[Future[Any], Task]:
 
 
 def _results(pool: Pool, pending: dict[Future[Any], Task], ordered: bool) -> Iterator[Any]:
-    """After a worker dies, the next task runs alone, so that one which kills it harms no other."""
+    """After a worker dies, the first unfinished task runs alone. If it is the cause, only it fails."""
     while pending:
         with suppress(pool.crash):
             for future in list(pending) if ordered else as_completed(pending):
@@ -144,5 +147,5 @@ def _attempt(task: Task, shared: Any) -> Any:
 
 @cache
 def _thread_pools() -> ThreadpoolController:
-    import_module("sklearn.neighbors")  # loads the libraries whose threads are to be limited
+    import_module("sklearn.neighbors")  # The controller sees only the libraries that are loaded.
     return ThreadpoolController()
