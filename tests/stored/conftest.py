@@ -6,6 +6,7 @@ import pytest
 from fs_automl import moved
 
 moved.install()
+pytest.register_assert_rewrite("tests.stored.jobs")
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 

@@ -13,6 +13,7 @@ def mixed_table(seed=0):
     """Numbers with gaps, integers, booleans, text, a category and dates. The label is text."""
     random = np.random.RandomState(seed)
     X = pd.DataFrame(random.normal(size=(60, 3)), columns=["age", "spend", "noise"])
+    X["currency"] = 1.0  # `tune` leaves out a column that never varies.
     X["visits"] = random.randint(0, 9, 60)
     X["member"] = random.rand(60) < 0.5
     X["plan"] = random.choice(["basic", "plus", "prämie"], 60)
@@ -31,13 +32,13 @@ def numeric_table(seed=0):
 
 
 BUDGET = {"max_evaluations": 20, "population": 5, "random_state": 0, "n_jobs": 1}
-ALL_KINDS = ["age", "visits", "member", "plan", "region", "joined"]
+EVERY_KIND = {"keep": ["age", "visits", "member", "plan", "region", "joined"], "max_features": 7}
 KNN_AS_RELEASED = {"cv": 5, "scale": "minmax", "estimator": None}
 """The defaults of both releases, spelled out."""
 
 JOBS = {
-    "knn": (mixed_table, {"algo": "lrgoa", "keep": ALL_KINDS, **BUDGET}),
-    "linear": (mixed_table, {"algo": "auto", "estimator": "linear", "keep": ALL_KINDS, **BUDGET}),
+    "knn": (mixed_table, {"algo": "lrgoa", **EVERY_KIND, **BUDGET}),
+    "linear": (mixed_table, {"algo": "auto", "estimator": "linear", **EVERY_KIND, **BUDGET}),
     "regression": (numeric_table, {"algo": "auto", **BUDGET}),
 }
 """Each job's table, and its options for `tune` and for both selectors."""

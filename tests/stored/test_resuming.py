@@ -1,8 +1,12 @@
 """Stored studies and comparisons go on where their trials mean the same, and are never mixed with others."""
 
 import json
+from functools import cache
 
+import optuna
 import pytest
+from optuna.storages import JournalStorage
+from optuna.storages.journal import JournalFileBackend
 
 from fs_automl import compare, reproduce, tune
 from tests.stored import jobs
@@ -12,16 +16,32 @@ def recorded_in(folder):
     return json.loads((folder / "recorded.json").read_text())
 
 
+@cache
+def extended(storage=None):
+    table, options = jobs.JOBS["knn"]
+    return tune(*table(), storage=storage, **options | jobs.TUNE | jobs.KNN_AS_RELEASED | {"n_trials": 6})
+
+
 @pytest.mark.parametrize("file", ["study.log", "study.db"])
 def test_a_study_of_a_papers_algorithm_is_extended(release, file, copy_of):
     path = copy_of(release / "knn" / file)
-    table, options = jobs.JOBS["knn"]
-    options = options | jobs.TUNE | jobs.KNN_AS_RELEASED | {"n_trials": 6}
-    resumed = tune(*table(), storage=f"sqlite:///{path}" if file == "study.db" else path, **options)
+    resumed = extended(f"sqlite:///{path}" if file == "study.db" else path)
+    assert not any("fs-automl@" in note for note in resumed.notes)
     jobs.assert_holds(jobs.trials_of(resumed.study)[:4], recorded_in(release / "knn")["result"]["study"])
     # If today's trials differ from the stored ones, the method has changed and needs a new version.
-    unbroken = tune(*table(), **options)
-    jobs.assert_holds(jobs.of_result(resumed), jobs.of_result(unbroken))
+    jobs.assert_holds(jobs.of_result(resumed), jobs.of_result(extended()))
+
+
+@pytest.mark.parametrize("job", ["regression", "linear"])
+def test_a_study_of_auto_is_kept_apart_from_new_trials(release, job, copy_of):
+    path = copy_of(release / job / "study.log")
+    table, options = jobs.JOBS[job]
+    result = tune(*table(), storage=path, **options | jobs.TUNE | {"n_trials": 1})
+    assert any("'fs-automl@2'" in note for note in result.notes)
+    storage = JournalStorage(JournalFileBackend(str(path)))
+    old, new = (optuna.load_study(study_name=name, storage=storage) for name in ("fs-automl", "fs-automl@2"))
+    jobs.assert_holds(jobs.trials_of(old), recorded_in(release / job)["result"]["study"])
+    assert jobs.trials_of(new) == jobs.trials_of(result.study)
 
 
 @pytest.mark.parametrize("name", ["papers", "functions"])
