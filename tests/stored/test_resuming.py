@@ -32,8 +32,9 @@ def test_a_study_of_a_papers_algorithm_is_extended(release, file, copy_of):
     jobs.assert_holds(jobs.of_result(resumed), jobs.of_result(extended()))
 
 
-@pytest.mark.parametrize("job", ["regression", "linear"])
-def test_a_study_of_auto_is_kept_apart_from_new_trials(release, job, copy_of):
+@pytest.mark.parametrize(("version", "job"), [("0.1.0", "regression"), ("0.2.0", "linear")])
+def test_a_study_of_auto_is_kept_apart_from_new_trials(request, version, job, copy_of):
+    release = request.path.parent / version
     path = copy_of(release / job / "study.log")
     table, options = jobs.JOBS[job]
     result = tune(*table(), storage=path, **options | jobs.TUNE | {"n_trials": 1})
