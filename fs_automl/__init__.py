@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from fs_automl import moved
 from fs_automl.collecting import without_garbage_collection
 
 __version__ = "0.2.0"
@@ -23,6 +24,8 @@ _MODULE_OF = {
     "tune": "api.tune",
 }
 __all__ = list(_MODULE_OF)
+
+moved.install()
 
 
 def __getattr__(name: str) -> Any:

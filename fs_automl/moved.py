@@ -15,8 +15,8 @@ from typing import Any
 
 MOVED = {
     "studies.result.Fold": "evaluation.result.Fold",
-    "studies.result.Search": "evaluation.result.Search",
-    "studies.result.Trial": "evaluation.result.Trial",
+    "studies.result.Search": "tuning.trials.Search",
+    "studies.result.Trial": "tuning.trials.Trial",
     "studies.tuning.selector.TunedFeatureSelector": "tuning.selector.TunedFeatureSelector",
     "tables.encoder.TableEncoder": "models.encoder.TableEncoder",
 }

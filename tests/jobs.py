@@ -22,8 +22,12 @@ def selector(**options):
 
 def tuned(X=None, y=None, groups=None, sample_weight=None, outer_folds=2, **options):
     X, y = planted() if X is None else (X, y)
-    with TuneJob(selector(**options), X, y, groups, sample_weight, outer_folds=outer_folds) as job:
+    with job_of(selector(**options), X, y, groups, sample_weight, outer_folds=outer_folds) as job:
         return job.run(progress=False)
+
+
+def job_of(tuner, *rows, **options):
+    return TuneJob(tuner, tuner.dataset(*rows), **options)
 
 
 def outcome(result):

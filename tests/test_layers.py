@@ -14,7 +14,7 @@ import fs_automl
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "fs_automl"
 LAYERS = [
-    *("checks", "collecting", "compiling", "redaction"),
+    *("autologging", "checks", "collecting", "compiling", "moved", "options", "ranges", "redaction"),
     *("data", "metrics", "stats", "parallel", "models", "algorithms", "search", "selection"),
     *("tuning", "evaluation", "comparison", "tracking", "api", "cli", "__main__"),
 ]

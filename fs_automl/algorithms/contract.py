@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fs_automl.algorithms.transfer import S_SHAPED
 from fs_automl.checks import check_choice, check_integer, check_number
+from fs_automl.ranges import Range
 
 Floats = NDArray[np.float64]
 EncodingName = Literal["unit", "unit-0.6", "centred", "sigmoid", "unit-sigmoid", "relative-sigmoid", "bits"]
@@ -21,17 +22,6 @@ The driver rewrites `candidates` in place to what it evaluated (clipped to the b
 bit encodings snapped to the mask), and the algorithm owns the returned array. When the budget ends, the
 driver does not resume the generator.
 """
-
-
-@dataclass(frozen=True)
-class Range:
-    """An interval to tune within. Integer ends give integer values."""
-
-    low: float | Floats
-    high: float | Floats
-    """The box: two numbers in feature selection, and for a function one pair for each dimension."""
-    log: bool = False
-    step: int = 1
 
 
 def parameter(

@@ -1,11 +1,25 @@
 """What the top-level functions share."""
 
-import sys
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-BY_COLUMN = ("keep", "feature_groups", "costs")
-"""The options that `prepare` rewrites, since leaving columns out shifts their positions."""
+from fs_automl.data.dataset import Dataset
+from fs_automl.data.preparation import by_name, prepare
+from fs_automl.options import Role, options_with
+from fs_automl.selection.task import wants_regression
+
+
+def dataset_of(X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
+    """The one path from a user's table to a job's dataset.
+
+    Also returns the selector's options: without those that describe the rows, and with columns by name.
+    """
+    options = dict(options)
+    of_data = {name: options.pop(name, None) for name in (*options_with(Role.PER_ROW), "drop")}
+    regression = wants_regression(options.get("estimator"), options.get("task"), options.get("scoring"))
+    data = prepare(X, y, keep=options.get("keep"), cv=options.get("cv"), regression=regression, **of_data)
+    if "cv" in options:
+        options["cv"] = data.splitter.cv
+    return data, options | by_name(data, *map(options.get, ("keep", "feature_groups", "costs")))
 
 
 def check_names(**names: Any) -> None:
@@ -13,9 +27,3 @@ def check_names(**names: Any) -> None:
     for option, name in names.items():
         if name is not None and not (isinstance(name, str) and name.strip() and len(name) <= 250):
             raise ValueError(f"{option} must be a name of 1 to 250 characters, not {name!r}.")
-
-
-def without_autologging() -> AbstractContextManager[None]:
-    """Autologging, if the user has turned it on, would make a run of each of the thousands of fits."""
-    autologging = sys.modules.get("mlflow.utils.autologging_utils")
-    return autologging.disable_autologging() if autologging else nullcontext()

@@ -2,17 +2,19 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fs_automl.api.common import BY_COLUMN
+from fs_automl.api.common import dataset_of
 from fs_automl.api.comparisons import Job, Location, data_files, dataset_name
 from fs_automl.comparison.plan import Plan
 from fs_automl.comparison.result import Comparison
 from fs_automl.comparison.table_case import Sample
 from fs_automl.data.files.loading import load_dataset
-from fs_automl.data.preparation import prepare
+from fs_automl.options import Role, options_with
+from fs_automl.selection.task import wants_regression
 
 _BUNDLED = ("breast_cancer", "wine")
 
@@ -82,7 +84,8 @@ def compare(
     samples = None
     roles = {"drop": drop, "groups": groups, "sample_weight": sample_weight}
     if functions is None:
-        roles |= {name: options.pop(name, None) for name in BY_COLUMN}
+        roles |= {name: options.pop(name) for name in options_with(Role.NAMES_COLUMNS) if name in options}
+        roles = options | roles | {"task": options.get("task") or _task_of(algos)}
         sources = _sources(_BUNDLED if data is None else data)
         reading = {"target": target, **(dialect or {})}
         samples = {name: _sample(name, source, reading, roles) for name, source in sources.items()}
@@ -149,10 +152,21 @@ def _sample(name: str, source: Any, reading: dict[str, Any], roles: dict[str, An
         if not (_is_pair(source) or _is_source(source)):
             raise ValueError("a data set is a file, a name or an (X, y) tuple.")
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as assumed:
-            prepared = prepare(*(source if _is_pair(source) else load_dataset(source, **reading)), **roles)
+            X, y = source if _is_pair(source) else load_dataset(source, **reading)
+            data, options = dataset_of(X, y, roles)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from error
-    options = {option: getattr(prepared, option) for option in BY_COLUMN}
     notes = [str(note.message).removeprefix(f"{Path(str(source)).name}: ") for note in assumed]
-    rows = prepared.X, prepared.y, prepared.groups, prepared.sample_weight
-    return Sample(*rows, options, (*notes, *prepared.notes))
+    own = {option: options[option] for option in options_with(Role.NAMES_COLUMNS) if option in options}
+    return Sample(replace(data, notes=(*notes, *data.notes)), own)
+
+
+def _task_of(algos: Any) -> str | None:
+    """The task that the competitors' own estimators call for, if any does."""
+    specs = algos.values() if isinstance(algos, Mapping) else ()
+    wanted = {
+        wants_regression(spec.get("estimator"), None, None) for spec in specs if isinstance(spec, Mapping)
+    }
+    if {True, False} <= wanted:
+        raise ValueError("The estimators disagree on the task: give task, or estimators of one kind.")
+    return "regression" if True in wanted else "classification" if False in wanted else None

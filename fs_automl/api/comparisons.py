@@ -9,7 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fs_automl.api.common import check_names, without_autologging
+from fs_automl.api.common import check_names
+from fs_automl.autologging import without_autologging
 from fs_automl.collecting import without_garbage_collection
 from fs_automl.comparison.plan import Plan
 from fs_automl.comparison.result import Comparison, Report

@@ -83,5 +83,4 @@ def _samples(scope: Scope, folder: Location | None, target: str | int) -> dict[s
 
 def _sample(X: pd.DataFrame, y: pd.Series) -> Sample:
     """Constant columns stay, since the papers count their reduction from the whole table."""
-    prepared = prepare(X, y, keep=list(X.columns[X.nunique() < 2]))
-    return Sample(prepared.X, prepared.y, notes=tuple(prepared.notes))
+    return Sample(prepare(X, y, keep=list(X.columns[X.nunique() < 2])))

@@ -3,10 +3,10 @@
 import time
 from typing import Any
 
-from fs_automl.api.common import BY_COLUMN, check_names, without_autologging
+from fs_automl.api.common import check_names, dataset_of
+from fs_automl.autologging import without_autologging
 from fs_automl.checks import check_choice
 from fs_automl.collecting import without_garbage_collection
-from fs_automl.data.preparation import prepare
 from fs_automl.evaluation.nested import TuneJob
 from fs_automl.tracking.tuning.result import Destination, Result, Source
 from fs_automl.tuning.selector import TunedFeatureSelector
@@ -29,7 +29,7 @@ def tune(
     experiment: str | None = None,
     run_name: str | None = None,
     data_name: str = "table",
-    log_model: bool = True,
+    log_model: bool | None = None,
     register_as: str | None = None,
     **options: Any,
 ) -> Result:
@@ -69,21 +69,15 @@ def tune(
     """
     started = time.time()
     _check(options, track, log_model, register_as, experiment=experiment, run_name=run_name)
-    by_column = {name: options.get(name) for name in BY_COLUMN}
-    data = prepare(X, y, drop=drop, groups=groups, sample_weight=sample_weight, **by_column)
-    options |= {name: getattr(data, name) for name in BY_COLUMN}
-    if "cv" in options:
-        options["cv"] = data.renumbered(options["cv"])
+    data, options = dataset_of(
+        X, y, options | {"groups": groups, "sample_weight": sample_weight, "drop": drop}
+    )
     selector = TunedFeatureSelector(
         algo, n_trials=n_trials, n_jobs=n_jobs, random_state=random_state, **options
     )
-    rows = data.X, data.y, data.groups, data.sample_weight
-    source = Source.of(str(data_name), X, data.X)
+    source = Source.of(str(data_name), data)
 
-    with (
-        without_autologging(),
-        TuneJob(selector, *rows, outer_folds=outer_folds, notes=data.notes, started=started) as job,
-    ):
+    with without_autologging(), TuneJob(selector, data, outer_folds, started) as job:
         name = run_name or f"{job.settings['algo']} on {data_name}"
         destination = Destination(name, experiment, log_model, register_as)
 
@@ -98,14 +92,16 @@ def tune(
         return record(work, destination, job.settings)
 
 
-def _check(options: dict[str, Any], track: bool, log_model: bool, register_as: Any, **names: Any) -> None:
+def _check(
+    options: dict[str, Any], track: bool, log_model: bool | None, register_as: Any, **names: Any
+) -> None:
     known = TunedFeatureSelector().get_params()
     if unknown := [name for name in options if name not in known]:
         raise ValueError(f"tune has no option {unknown[0]!r}. The selector's are {', '.join(known)}.")
     check_choice("track", track, (True, False))
-    check_choice("log_model", log_model, (True, False))
+    check_choice("log_model", log_model, (None, True, False))
     check_names(register_as=register_as, **names)
-    if register_as and not (track and log_model):
-        raise ValueError("register_as needs a logged model, so track and log_model must be True.")
+    if register_as and (not track or log_model is False):
+        raise ValueError("register_as needs a logged model, so neither track nor log_model can be False.")
     if register_as and {"/", ":"} & set(register_as):
         raise ValueError(f"register_as is {register_as!r}, but MLflow allows no / or : in a model's name.")

@@ -7,13 +7,12 @@ from typing import Any
 from tqdm import tqdm
 
 import fs_automl
-from fs_automl.api.common import BY_COLUMN
+from fs_automl.api.common import dataset_of
 from fs_automl.cli.inputs import read_job
 from fs_automl.cli.options import DATA, FILE, WORK, given
 from fs_automl.data.files.loading import read_source
 from fs_automl.data.files.source import Source
 from fs_automl.data.files.writing import check_destination, write_table
-from fs_automl.data.preparation import prepare
 
 _ROLES = ("groups", "sample_weight")
 
@@ -55,8 +54,7 @@ def _search(
         raise ValueError("select runs one algorithm. tune chooses among several.")
     beside = [str(y.name), *(options[role] for role in _ROLES if role in options)]
     beside += [source.column("order_by", time) for time in [given(DATA).get("order_by")] if time]
-    data = prepare(X, y, **{key: options.pop(key, None) for key in (*_ROLES, "drop", *BY_COLUMN)})
-    options |= {key: getattr(data, key) for key in BY_COLUMN}
+    data, options = dataset_of(X, y, options)
     hidden = not options.pop("progress", True)
     with tqdm(desc="Searching", unit=" subsets", disable=hidden, leave=False, delay=1) as bar:
 
@@ -64,12 +62,13 @@ def _search(
             bar.update(outcome.n_evaluations - bar.n)
 
         selector = fs_automl.FeatureSelector(callbacks=[advance], **options)
-        selector.fit(data.X, data.y, data.groups, sample_weight=data.sample_weight)
+        selector.check(data)
+        selector.fit_dataset(data)
     score = (
         f"The search's own {selector.scoring_} is {selector.search_score_:.4g}. That is no estimate for new "
         "rows: `fs-automl tune` gives one."
     )
-    return source, selector.selected_features_, beside, [*data.notes, *selector.notes_, score]
+    return source, selector.selected_features_, beside, [*selector.notes_, score]
 
 
 def _recall(

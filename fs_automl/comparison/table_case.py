@@ -20,10 +20,11 @@ from fs_automl.comparison.case import (
 )
 from fs_automl.comparison.entrants import Entrant
 from fs_automl.comparison.measures import ALL_FEATURES, RANDOM
+from fs_automl.data.dataset import Dataset
 from fs_automl.data.splits import Indices
+from fs_automl.metrics.score import Score
 from fs_automl.search.subsets import weighted_fitness
-from fs_automl.selection.dataset import Dataset
-from fs_automl.selection.scope import row_limit
+from fs_automl.selection.sampling import row_limit
 from fs_automl.selection.selector import FeatureSelector
 from fs_automl.tuning.identity import data_digests, describe, digest
 from fs_automl.tuning.space import Ranges
@@ -33,14 +34,14 @@ KEEP_ALL = Entrant(ALL_FEATURES, get_algorithm(RANDOM))
 
 @dataclass(frozen=True)
 class Sample:
-    """A data set as it is given, with the selector's options that go by its columns."""
+    """A data set, with the selector's options that go by its columns."""
 
-    X: Any
-    y: Any
-    groups: Any = None
-    sample_weight: Any = None
+    data: Dataset
     options: dict[str, Any] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.data.notes
 
 
 class TableCase:
@@ -60,22 +61,22 @@ class TableCase:
         self._outer_folds = outer_folds
         self._objective = objective
         self._seed = seed
-        # Each entrant's estimator may call for a task, and every k on offer must be valid.
-        X = sample.X
-        tasks = set()
+        self._data = sample.data
+        # The score is settled on all rows, so that no run chooses another.
+        self._score = Score.of(options.get("scoring"), self._data.target)
+        self._options["scoring"] = self._score.scoring
+        limits = []
         for entrant in (KEEP_ALL, *entrants):
             for k in self._neighbour_counts(entrant):
                 selector = FeatureSelector(entrant.algorithm, **self._options_of(entrant, k))
-                self._data = selector.dataset(X, sample.y, sample.groups, sample.sample_weight)
-                X = self._data.table
-                tasks.add(self._data.classes is None)
-        if len(tasks) > 1:
-            raise ValueError("The estimators disagree on the task: give task, or estimators of one kind.")
-        self.notes = (*sample.notes, *self._data.notes)
+                selector.check(self._data)
+                family = selector.family(self._data)
+                limits.append(row_limit(family, self._data.n_columns, entrant.algorithm.protected))
+        self.notes = (*self._data.notes, *self._score.notes)
         self._warm: set[str] = set()
         self._rows_to_search(0).splitter.splits(seed)
         # Of a long table the algorithms would each sample their own number of rows.
-        fewest = min(row_limit(self._data, entrant.algorithm.protected) for entrant in entrants)
+        fewest = min(limits)
         if self._options["max_rows"] is None and fewest < len(self._data):
             self._own = self._own | {"max_rows": fewest}
             self._options |= self._own
@@ -83,7 +84,7 @@ class TableCase:
     def facts(self) -> Record:
         rows, features = self._data.table.shape
         whole = digest(data_digests(self._data))
-        return {"rows": rows, "features": features, "scoring": self._data.scoring_name, "digest": whole}
+        return {"rows": rows, "features": features, "scoring": self._score.name, "digest": whole}
 
     def identity(self) -> Record:
         return data_digests(self._data) | {name: describe(value) for name, value in self._own.items()}
@@ -108,7 +109,9 @@ class TableCase:
                 return selector.fit_dataset(data).fitness_
             train, test = parts[split % len(parts)]
             score = selector.fit_dataset(train).held_out_score(train, test)
-            return float(weighted_fitness(train.loss(score), selector.support_.mean(), selector.alpha))
+            return float(
+                weighted_fitness(self._score.loss(score, train), selector.support_.mean(), selector.alpha)
+            )
 
         return loss
 

@@ -138,6 +138,10 @@ class Splitter:
             return _checked_pairs((pair for pair in pairs if len(pair[1])), len(self.y))
 
 
+def as_pairs(splits: Splits, n_rows: int) -> Pairs:
+    return splits if isinstance(splits, list) else list(splits.split(np.empty(n_rows)))
+
+
 def fewest_training_rows(splits: Splits, n_rows: int) -> int:
     return min(len(train) for train, _ in splits) if isinstance(splits, list) else n_rows - 1
 

@@ -1,8 +1,9 @@
-"""Any table as one float64 array, with the names and levels that explain it."""
+"""The user's own X, beside its reading as numbers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,46 +11,89 @@ import pandas as pd
 from scipy import sparse
 
 from fs_automl.data.cells import Kind, level_codes, read_as, read_column
+from fs_automl.data.containers import as_container, has_labels, part_of
 
 MAX_CELLS = 250_000_000
-"""2 GB as float64. Sparse input counts in full, since it is made dense."""
+"""That is 2 GB as float64. Of a sparse table, only the filled cells count."""
 _LARGEST = 1e300
 """Past this, a column's range could overflow."""
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """NaN is a missing cell. A text column holds positions in its sorted `levels`, a date column seconds."""
+    """Some rows and columns of a user's X. `take` and `select` give views, which copy nothing until read."""
 
-    values: np.ndarray
+    container: Any
+    """The whole frame, array or sparse matrix, with the user's labels and dtypes."""
+    numbers: Any
+    """The cells of `container` as numbers. Where it holds only numbers, the two share their memory."""
+    labels: list[Hashable]
     names: list[str]
+    """The labels as text."""
     levels: list[list[str] | None]
     kinds: list[Kind]
+    rows: np.ndarray | None = None
+    columns: np.ndarray | None = None
+    """The view's positions in `container`. None stands for all of them."""
 
     def __len__(self) -> int:
-        return len(self.values)
+        return self.numbers.shape[0] if self.rows is None else len(self.rows)
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return self.values.shape
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self.names)
+
+    @property
+    def is_sparse(self) -> bool:
+        return sparse.issparse(self.numbers)
+
+    @property
+    def X(self) -> Any:
+        """These rows and columns as the user gave them."""
+        return part_of(self.container, self.rows, self.columns)
+
+    @property
+    def cells(self) -> Any:
+        """These rows and columns as numbers. A sparse table stays sparse."""
+        return part_of(self.numbers, self.rows, self.columns)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """Dense float64. NaN is a gap, a text column holds positions in its `levels`, and a date seconds."""
+        check_size(*self.shape)
+        return np.asarray(self.cells.toarray() if self.is_sparse else self.cells, float)
 
     def take(self, rows: Any) -> Self:
-        return replace(self, values=self.values[rows])
+        """A view of some rows, given by positions or by a mask."""
+        return replace(self, rows=(np.arange(len(self)) if self.rows is None else self.rows)[rows])
 
     def select(self, columns: Any) -> Self:
-        """By positions or by a mask."""
-        chosen = np.arange(len(self.names))[np.asarray(columns) if len(columns) else []].tolist()
-        return type(self)(
-            self.values.take(chosen, axis=1),
-            [self.names[index] for index in chosen],
-            [self.levels[index] for index in chosen],
-            [self.kinds[index] for index in chosen],
+        """A view of some columns, given by positions or by a mask."""
+        chosen = np.arange(len(self.names))[np.asarray(columns) if len(columns) else []]
+        listed = chosen.tolist()
+        return replace(
+            self,
+            labels=[self.labels[index] for index in listed],
+            names=[self.names[index] for index in listed],
+            levels=[self.levels[index] for index in listed],
+            kinds=[self.kinds[index] for index in listed],
+            columns=chosen if self.columns is None else self.columns[chosen],
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what can be derived, so that a worker receives each cell once."""
+        state = {name: value for name, value in vars(self).items() if name != "values"}
+        return state | {"numbers": None} if _holds_only_numbers(self.container) else state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self.numbers is None:
+            vars(self).update(numbers=_plain_numbers(self.container))
 
 
 def as_table(X: Any) -> Table:
     """Read a pandas or Polars frame, an array, a sparse matrix or a list of rows."""
-    return X if isinstance(X, Table) else _read(as_frame(X), None)
+    return X if isinstance(X, Table) else read_table(*as_container(X))
 
 
 def as_table_like(X: Any, names: list[str], kinds: Sequence[Kind]) -> Table:
@@ -59,57 +103,97 @@ def as_table_like(X: Any, names: list[str], kinds: Sequence[Kind]) -> Table:
         if table.kinds != kinds:
             raise ValueError("The table's columns are not of the kinds that were seen in fit.")
         return table
-    frame = as_frame(X, unique=False)
-    if _has_names(X):
-        frame = frame.iloc[:, _positions(frame.columns.tolist(), names)]
-    elif frame.shape[1] != len(names):
-        raise ValueError(f"X has {frame.shape[1]} features, but the encoder is expecting {len(names)}.")
-    return _read(frame.set_axis(names, axis=1), kinds)
+    container, labels = as_container(X)
+    if has_labels(X):
+        container = part_of(container, None, np.array(_positions(list(map(str, labels)), names)))
+    elif len(labels) != len(names):
+        raise ValueError(f"X has {len(labels)} features, but the encoder is expecting {len(names)}.")
+    return read_table(container, list(names), kinds)
 
 
-def as_frame(X: Any, *, unique: bool = True) -> pd.DataFrame:
-    """A pandas frame with the user's dtypes and text for names. An array's columns are x0, x1, ..."""
-    if not _has_names(X):
-        X = pd.DataFrame(_as_array(X), copy=False)
-        return X.set_axis([f"x{index}" for index in range(X.shape[1])], axis=1)
-    if not isinstance(X, pd.DataFrame):
-        X = X.to_pandas() if hasattr(X, "to_pandas") else pd.DataFrame(X)
-    names = [str(name) for name in X.columns.tolist()]
-    if unique and len(set(names)) < len(names):
+def as_frame(X: Any) -> pd.DataFrame:
+    """A dense pandas frame with the user's dtypes, and text for names."""
+    container, labels = as_container(X)
+    if sparse.issparse(container):
+        check_size(*container.shape)
+        container = container.toarray()
+    return pd.DataFrame(container, copy=False).set_axis(names_of(labels), axis=1)
+
+
+def names_of(labels: Sequence[Hashable]) -> list[str]:
+    """The labels as text, which must tell them apart."""
+    names = [str(label) for label in labels]
+    if len(set(names)) < len(names):
         _refuse_repeats(names, names)
-    return X.set_axis(names, axis=1)
+    return names
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
     if n_rows * n_columns > MAX_CELLS:
         raise ValueError(
-            f"The table has {n_rows:,} x {n_columns:,} cells, and the limit is {MAX_CELLS:,} "
-            "(zeros of sparse data count). Take a sample of the rows, or fewer columns."
+            f"The table has {n_rows:,} x {n_columns:,} cells, and the limit is {MAX_CELLS:,}. "
+            "Take a sample of the rows, or fewer columns."
         )
 
 
-def _has_names(X: Any) -> bool:
-    """A frame, a dict of columns, or a list of rows that are dicts, as JSON gives them."""
-    if sparse.issparse(X):  # one of its formats is a dict
-        return False
-    if isinstance(X, list):
-        return bool(X) and isinstance(X[0], dict)
-    return isinstance(X, dict) or hasattr(X, "columns") or bool(getattr(getattr(X, "dtype", 0), "names", 0))
-
-
-def _as_array(X: Any) -> np.ndarray:
-    if sparse.issparse(X):
-        check_size(X.shape[0], X.shape[-1])
-        X = X.toarray()
-    elif np.ma.isMaskedArray(X):
-        X = np.ma.filled(X.astype(object if X.dtype.kind in "OSUc" else float), np.nan)
-    X = np.array(X, object) if isinstance(X, (list, tuple)) else np.asarray(X)
-    if X.ndim != 2:
+def read_table(container: Any, labels: list[Hashable], expected: Sequence[Kind] | None = None) -> Table:
+    """Find out what each column holds, or read it as the `expected` kind."""
+    for count, noun in zip(container.shape, ("sample", "feature"), strict=True):
+        if not count:
+            raise ValueError(f"X has 0 {noun}(s) (shape={container.shape}) while a minimum of 1 is required.")
+    if not sparse.issparse(container):
+        check_size(*container.shape)
+    names = names_of(labels)
+    kinds: list[Kind] = ["number"] * len(names) if expected is None else list(expected)
+    levels: list[list[str] | None] = [None] * len(names)
+    if _holds_only_numbers(container) and set(kinds) == {"number"}:
+        numbers = _plain_numbers(container)
+    else:
+        container = container.toarray() if sparse.issparse(container) else container
+        frame = pd.DataFrame(container, copy=False).set_axis(names, axis=1)
+        plain = np.array([_is_number(dtype) for dtype in frame.dtypes]) & (np.array(kinds) == "number")
+        numbers = np.empty(frame.shape)
+        numbers[:, plain] = frame.loc[:, plain].to_numpy(float)
+        for index in np.flatnonzero(~plain):
+            column = frame.iloc[:, index]
+            if expected is None:
+                numbers[:, index], kinds[index], levels[index] = read_column(column.infer_objects())
+            elif kinds[index] == "text":
+                numbers[:, index], levels[index] = level_codes(column)
+            else:
+                numbers[:, index] = read_as(column.infer_objects(), kinds[index])
+    table = Table(container, numbers, labels, names, levels, kinds)
+    low, high = extremes(table)
+    if (huge := (high > _LARGEST) | (low < -_LARGEST)).any():
         raise ValueError(
-            f"X must be a table with rows of equal length, but it has {X.ndim} dimension(s). "
-            "Reshape your data with X.reshape(-1, 1) if it is a single column."
+            f"Column {names[huge.argmax()]!r} holds infinity, or a value past {_LARGEST:g}. "
+            "Replace it with a number, or with a missing value."
         )
-    return X
+    return table
+
+
+def extremes(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's least and greatest value, or NaN for an empty one. A sparse table stays sparse."""
+    cells = table.cells
+    if table.is_sparse:
+        cells = cells.astype(float).tocsc()
+        return cells.nanmin(axis=0).toarray(), cells.nanmax(axis=0).toarray()
+    return np.fmin.reduce(cells).astype(float), np.fmax.reduce(cells).astype(float)
+
+
+def _is_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _holds_only_numbers(container: Any) -> bool:
+    dtypes = set(container.dtypes) if isinstance(container, pd.DataFrame) else {container.dtype}
+    return all(map(_is_number, dtypes))
+
+
+def _plain_numbers(container: Any) -> Any:
+    if not isinstance(container, pd.DataFrame):
+        return container
+    return container.to_numpy() if len(set(container.dtypes)) == 1 else container.to_numpy(float)
 
 
 def _positions(present: list[str], wanted: list[str]) -> list[int]:
@@ -129,34 +213,3 @@ def _refuse_repeats(present: list[str], wanted: list[str]) -> None:
     for name in wanted:
         if counts[name] > 1:
             raise ValueError(f"{counts[name]} columns are named {name!r}. Give each its own name.")
-
-
-def _read(frame: pd.DataFrame, expected: Sequence[Kind] | None) -> Table:
-    for count, noun in zip(frame.shape, ("sample", "feature"), strict=True):
-        if not count:
-            raise ValueError(f"X has 0 {noun}(s) (shape={frame.shape}) while a minimum of 1 is required.")
-    check_size(*frame.shape)
-    names = frame.columns.tolist()
-    kinds: list[Kind] = ["number"] * len(names) if expected is None else list(expected)
-    levels: list[list[str] | None] = [None] * len(names)
-    plain = np.array([isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes])
-    plain &= np.array(kinds) == "number"
-    if plain.all():
-        values = np.ascontiguousarray(frame.to_numpy(float))
-    else:
-        values = np.empty(frame.shape)
-        values[:, plain] = frame.loc[:, plain].to_numpy(float)
-    for index in np.flatnonzero(~plain):
-        column = frame.iloc[:, index]
-        if expected is None:
-            values[:, index], kinds[index], levels[index] = read_column(column.infer_objects())
-        elif kinds[index] == "text":
-            values[:, index], levels[index] = level_codes(column)
-        else:
-            values[:, index] = read_as(column.infer_objects(), kinds[index])
-    if (huge := (np.fmax.reduce(values) > _LARGEST) | (np.fmin.reduce(values) < -_LARGEST)).any():
-        raise ValueError(
-            f"Column {names[huge.argmax()]!r} holds infinity, or a value past {_LARGEST:g}. "
-            "Replace it with a number, or with a missing value."
-        )
-    return Table(values, names, levels, kinds)

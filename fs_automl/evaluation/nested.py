@@ -1,48 +1,41 @@
 """Nested evaluation: outer folds score the whole procedure, and the delivered selection uses all rows."""
 
 import time
-from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from math import isfinite
 from typing import Any, Self
 
-from tqdm.auto import tqdm
-
 from fs_automl.checks import check_integer
+from fs_automl.data.dataset import Dataset
+from fs_automl.evaluation import tasks
 from fs_automl.evaluation.result import Fold, TuneResult
+from fs_automl.parallel.progress import progress_bar
 from fs_automl.parallel.workers import Failure, Plan, Task
-from fs_automl.tuning import tasks
 from fs_automl.tuning.coordinator import Coordinator
 from fs_automl.tuning.identity import data_digests, digest
 from fs_automl.tuning.selector import TunedFeatureSelector
+from fs_automl.tuning.trials import Search
 
 
 class TuneJob:
     """Making one checks the data, the options and any stored study. Entering it sets the workers going.
 
-    `notes` go into the result, and `started` is the `time.time()` from which a time limit counts.
+    `started` is the `time.time()` from which a time limit counts.
     """
 
     def __init__(
         self,
         selector: TunedFeatureSelector,
-        X: Any,
-        y: Any,
-        groups: Any = None,
-        sample_weight: Any = None,
-        *,
+        data: Dataset,
         outer_folds: int = 5,
-        notes: Sequence[str] = (),
         started: float | None = None,
     ) -> None:
         check_integer("outer_folds", outer_folds, 0, 1000)
         self._started = started or time.time()
-        self._notes = list(notes)
-        self.data = selector.dataset(X, y, groups, sample_weight)
-        self._coordinator = Coordinator(
-            selector.get_params(deep=False), self.data, outer_folds, self._started
-        )
+        self.data = data
+        selector.check(data)
+        self._coordinator = Coordinator(selector, self.data, outer_folds, self._started)
         self.settings = self._coordinator.settings
         self.seed = self._coordinator.seed
         self.digest = digest(data_digests(self.data))
@@ -65,7 +58,7 @@ class TuneJob:
         studies = self._coordinator.studies
         steps = sum(study.n_trials + 1 for study in studies) - 1
         shape = "Tuning {percentage:3.0f}%|{bar}| {elapsed}, about {remaining} left"
-        with tqdm(total=steps, bar_format=shape, smoothing=0, leave=False, disable=not progress) as bar:
+        with progress_bar(progress, total=steps, bar_format=shape, smoothing=0) as bar:
             bar.update(sum(len(study.records) for study in studies))  # those that were stored
             coordinator.advance = bar.update
             coordinator.run()
@@ -75,14 +68,14 @@ class TuneJob:
             feature_names=list(self.data.table.names),
             n_rows=len(self.data),
             task=self.settings["task"],
-            scoring=self.data.scoring_name,
+            scoring=coordinator.factory.score.name,
             digest=self.digest,
             seed=self.seed,
             settings=self.settings,
-            algo=coordinator.recipe.algo(study.best_params),
+            algo=coordinator.factory.algorithms.chosen(study.best_params),
             best_params=study.best_params,
             best_trial=study.best_trial,
-            search=tasks.search_of(selector),
+            search=Search.of(selector),
             splits=selector.splits_,
             profile=profile,
             model=model,
@@ -90,7 +83,7 @@ class TuneJob:
             trials=coordinator.trials(),
             importances=study.importances(),
             folds=[self._folds[part] for part in sorted(self._folds)],
-            notes=[*self._notes, *coordinator.notes(selector), *self._fold_notes()],
+            notes=[*coordinator.notes(selector), *self._fold_notes()],
             seconds=time.time() - self._started,
             interrupted=coordinator.interrupted,
         )
@@ -99,13 +92,13 @@ class TuneJob:
         coordinator = self._coordinator
         study = self._coordinator.studies[part]
         yield from coordinator.tuning(part)
-        best = study.best_params
-        limits = (part, coordinator.seconds(), coordinator.moment())
+        best = coordinator.best(part)
+        limits = (coordinator.seconds(), coordinator.limit.last_start)
         jobs: dict[str, Task] = {
-            "tuned": partial(tasks.score_search, best, False, *limits),
-            "random": partial(tasks.score_search, best, True, *limits),
-            "defaults": partial(tasks.score_search, study.space.starts[0], False, *limits),
-            "baselines": partial(tasks.score_baselines, best, *limits),
+            "tuned": partial(tasks.score_search, best, *limits),
+            "random": partial(tasks.score_search, best.with_random_search(), *limits),
+            "defaults": partial(tasks.score_search, coordinator.defaults(part), *limits),
+            "baselines": partial(tasks.score_baselines, best, study.space, *limits),
         }
         if not study.best_trial:
             del jobs["defaults"]
@@ -123,7 +116,7 @@ class TuneJob:
         scores = {method: score for method, (score, _) in results.items()}
         scores |= {"all_features": all_features, "constant": constant}
         if not all(map(isfinite, scores.values())):
-            self._unscored[part] = f"{self.data.scoring_name} has no value on their test rows"
+            self._unscored[part] = f"{self._coordinator.factory.score.name} has no value on their test rows"
             return
         searches = {method: search for method, (_, search) in results.items()}
         train, test = self._coordinator.work.parts[part].outer

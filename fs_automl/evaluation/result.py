@@ -12,6 +12,7 @@ from fs_automl.evaluation import summary
 from fs_automl.selection.model import SelectedModel
 from fs_automl.selection.profile import Profile
 from fs_automl.stats import significance
+from fs_automl.tuning.trials import Search, Trial
 
 if TYPE_CHECKING:
     import optuna
@@ -24,37 +25,6 @@ METHODS = {
     "constant": "constant guess",
 }
 """What is scored on each outer fold: its key, and its name for people."""
-
-
-@dataclass(frozen=True, eq=False)
-class Search:
-    """What one search found. Its score and fitness are the search's own, and so are optimistic."""
-
-    support: np.ndarray
-    search_score: float
-    fitness: float
-    n_evaluations: int
-    history: np.ndarray
-    """Rows of (evaluations, best fitness), which `search.driver.best_after` reads."""
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """A trial of the final study."""
-
-    number: int
-    params: dict[str, Any]
-    state: Literal["complete", "pruned", "failed"]
-    losses: list[float]
-    """The objective on each validation split that it ran. Lower is better."""
-    searches: list[Search]
-    """One for each of those splits."""
-    error: str | None = None
-
-    @property
-    def value(self) -> float | None:
-        """The mean objective. A pruned trial's covers fewer splits, and a failed one has none."""
-        return None if self.state == "failed" else float(np.mean(self.losses))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
+
+from fs_automl.data.target import Target
 
 Array = np.ndarray
 Output = Literal["label", "shares", "margin", "brier", "value", "neighbour_error"]
@@ -25,6 +27,15 @@ class Truth:
     n_classes: int
     positive: int
     """The class that binary F1, precision and recall look at."""
+
+    @classmethod
+    def of(cls, target: Target, tested: Array, split_of: Array) -> Self:
+        """`tested` holds row numbers, and `split_of` the split in which each is tested."""
+        weights = np.ones(len(tested)) if target.weights is None else target.weights[tested]
+        if not np.bincount(split_of, weights).all():
+            raise ValueError("sample_weight is zero on all the test rows of a split.")
+        n_classes = 0 if target.classes is None else len(target.classes)
+        return cls(target.y[tested], split_of, weights, n_classes, target.positive)
 
     @cached_property
     def starts(self) -> Array:

@@ -1,13 +1,14 @@
 """Imputing, one-hot encoding and scaling, in one step that is quick enough for every fit of every trial."""
 
 from bisect import bisect_left
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from fs_automl.checks import check_choice
+from fs_automl.data.dataset import Dataset
 from fs_automl.data.table import Table, as_table, as_table_like
 
 MAX_LEVELS = 100
@@ -80,6 +81,21 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def widened(self, rows: np.ndarray) -> np.ndarray:
         """Values or masks over the table's columns, repeated for each of the matrix's."""
         return rows if len(self.owners_) == rows.shape[1] else rows.take(self.owners_, axis=1)
+
+
+class Encoded(NamedTuple):
+    encoder: TableEncoder
+    X: np.ndarray
+
+
+def encoded(data: Dataset, scale: str | None) -> Encoded:
+    """The dataset as a matrix, made once for all its searches."""
+
+    def encode() -> Encoded:
+        encoder = TableEncoder(scale=scale).fit(data.table)
+        return Encoded(encoder, encoder.transform(data.table))
+
+    return data.remember(("encoded", scale), encode)
 
 
 def _order_statistics(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

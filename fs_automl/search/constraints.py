@@ -61,16 +61,16 @@ class Constraints:
         masks[:, self._free] = choices[:, self._dimension_of]
         return masks
 
-    def per_dimension(self, merit: Floats) -> Floats:
-        """Give each dimension the highest merit among its features."""
+    def per_dimension(self, importance: Floats) -> Floats:
+        """Give each dimension the highest importance among its features."""
         highest = np.full(self.dimensions, -np.inf)
-        np.maximum.at(highest, self._dimension_of, merit[self._free])
+        np.maximum.at(highest, self._dimension_of, importance[self._free])
         return highest
 
-    def per_feature(self, merit: Floats) -> Floats:
-        """Give each feature its dimension's merit: the highest if it is kept, the lowest if it is barred."""
+    def per_feature(self, importance: Floats) -> Floats:
+        """Give each feature its dimension's value: the highest if it is kept, the lowest if it is barred."""
         values = np.where(self.kept, np.inf, -np.inf)
-        values[self._free] = merit[self._dimension_of]
+        values[self._free] = importance[self._dimension_of]
         return values
 
     def share(self, masks: Masks) -> Floats:

@@ -49,7 +49,7 @@ class CachedLoss:
 class SubsetProblem:
     """Minimise `alpha * loss + (1 - alpha) * share of features` over the allowed masks.
 
-    `merit` gives each feature's value alone, and is called only if the algorithm asks for a ranking.
+    `importance` gives each feature's value alone, and is called only if the algorithm asks for a ranking.
     `workers` is the number of masks that `loss` can score at once, and `rows` the number that it averages.
     """
 
@@ -61,7 +61,7 @@ class SubsetProblem:
         algorithm: Algorithm,
         loss: Callable[[Masks], Floats],
         constraints: Constraints,
-        merit: Callable[[], Floats],
+        importance: Callable[[], Floats],
         alpha: float = 0.99,
         workers: int = 1,
         rows: float = 1000,
@@ -73,7 +73,7 @@ class SubsetProblem:
         self.high = self._encoding.high
         self.loss = CachedLoss(loss, constraints.n_features, workers)
         self._constraints = constraints
-        self._merit = merit
+        self._importance = importance
         self._alpha = alpha
         self._start_share = algorithm.start_share
         self._ranking: NDArray[np.intp] | None = None
@@ -94,9 +94,9 @@ class SubsetProblem:
 
     def ranking(self) -> NDArray[np.intp]:
         if self._ranking is None:
-            self._ranking = np.argsort(-self._constraints.per_dimension(self._merit()), kind="stable")
+            self._ranking = np.argsort(-self._constraints.per_dimension(self._importance()), kind="stable")
         return self._ranking
 
 
-def weighted_fitness(loss: Floats, share: Floats, alpha: float) -> Floats:
+def weighted_fitness(loss: Any, share: Any, alpha: float) -> Any:
     return alpha * loss + (1 - alpha) * share

@@ -8,13 +8,13 @@ import numpy as np
 from fs_automl.search.constraints import Constraints
 from fs_automl.search.driver import WORST
 from fs_automl.search.subsets import SubsetProblem
-from fs_automl.selection.arena import Arena
+from fs_automl.selection.losses import MaskLosses
 
 SIZE_PRICE = 0.05
 """The loss, as a share of a constant guess's, that keeping every feature must save to be worth it."""
-CONVICTION = 2.0
+SIZE_MARGIN = 2.0
 """Standard errors by which another size must beat the majority's, and another model's subset all features."""
-CAUTION = 1.5
+OPTIMISM_MARGIN = 1.5
 """Standard errors added to a subset's loss when it meets all features, since it was fitted to these rows."""
 TOLERANCE = 0.02
 RELATIVE_TOLERANCE = 0.25
@@ -47,9 +47,9 @@ class VotingProblem(SubsetProblem):
         return masks, fitness
 
 
-def preference_of(constraints: Constraints, votes: np.ndarray, merit: np.ndarray) -> np.ndarray:
-    """Rank the dimensions, from 0 to 1, by their votes and then by their merit."""
-    order = np.lexsort((constraints.per_dimension(merit), constraints.per_dimension(votes)))
+def preference_of(constraints: Constraints, votes: np.ndarray, importance: np.ndarray) -> np.ndarray:
+    """Rank the dimensions, from 0 to 1, by their votes and then by their importance."""
+    order = np.lexsort((constraints.per_dimension(importance), constraints.per_dimension(votes)))
     return np.argsort(order) / max(len(order), 1)
 
 
@@ -60,13 +60,13 @@ def nested_subsets(constraints: Constraints, preference: np.ndarray, sizes: np.n
     return constraints.features(choices)
 
 
-def agreed_subset(arena: Arena, votes: np.ndarray, merit: np.ndarray, alpha: float) -> np.ndarray:
-    constraints = arena.constraints
+def agreed_subset(losses: MaskLosses, votes: np.ndarray, importance: np.ndarray, alpha: float) -> np.ndarray:
+    constraints = losses.scope.constraints
     majority = np.count_nonzero(constraints.per_dimension(votes) > 0.5)
-    spread = np.geomspace(1, constraints.dimensions, 50 if arena.compiled else 12).round()
+    spread = np.geomspace(1, constraints.dimensions, 12 if losses.refits else 50).round()
     sizes = np.unique([*spread, majority])
-    masks = nested_subsets(constraints, preference_of(constraints, votes, merit), sizes)
-    terms = alpha * arena.parts(masks)
+    masks = nested_subsets(constraints, preference_of(constraints, votes, importance), sizes)
+    terms = alpha * losses.terms(masks)
     shares = constraints.share(masks)
 
     def worst_case(reference: int, errors: float, price: float) -> np.ndarray:
@@ -75,9 +75,9 @@ def agreed_subset(arena: Arena, votes: np.ndarray, merit: np.ndarray, alpha: flo
         charge = (1 - alpha + price) * (shares - shares[reference])
         return np.nan_to_num(gaps.sum(axis=1) + margin + charge, nan=inf)
 
-    chosen = int(worst_case(int(np.searchsorted(sizes, majority)), CONVICTION, SIZE_PRICE).argmin())
-    if arena.compiled:
-        safe = worst_case(-1, CAUTION, 0) <= min(TOLERANCE, RELATIVE_TOLERANCE * abs(terms[-1].sum()))
-    else:  # the KNN chose the order, and another model may need the columns that it dropped
-        safe = worst_case(-1, CONVICTION, 0) <= 0
+    chosen = int(worst_case(int(np.searchsorted(sizes, majority)), SIZE_MARGIN, SIZE_PRICE).argmin())
+    if not losses.refits:
+        safe = worst_case(-1, OPTIMISM_MARGIN, 0) <= min(TOLERANCE, RELATIVE_TOLERANCE * abs(terms[-1].sum()))
+    else:  # a stand-in chose the order, and this model may need the columns that it dropped
+        safe = worst_case(-1, SIZE_MARGIN, 0) <= 0
     return masks[chosen + safe[chosen:].argmax()]

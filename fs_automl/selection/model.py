@@ -9,10 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from fs_automl.data.table import Table
 from fs_automl.models.encoder import TableEncoder
-from fs_automl.models.learners import fit_learner, is_plain_knn
-from fs_automl.selection.dataset import Dataset, constant_score
-
-__all__ = ["SelectedModel", "constant_score"]
+from fs_automl.models.family import Fitted
 
 FORMAT = 1
 
@@ -39,20 +36,12 @@ class SelectedModel(BaseEstimator):
     estimator_: Any
 
     @classmethod
-    def of(cls, data: Dataset, support: np.ndarray, learner: Any, seed: int) -> Self:
+    def of(cls, fitted: Fitted, table: Table, support: np.ndarray) -> Self:
+        """`fitted` is a family's model of the columns of `table` that are in `support`."""
         model = cls()
-        table = data.table.select(support)
         model.support_ = support.copy()
-        model.selected_features_ = list(table.names)
-        model.encoder_ = TableEncoder(scale=data.scale).fit(table)
-        X = model.encoder_.transform(table)
-        target = data.target
-        if is_plain_knn(learner):  # the order of its rows breaks its ties, and files are often sorted
-            order = np.random.default_rng(seed).permutation(len(data))
-            X = X[order]
-            target = target.take(order)
-            learner.set_params(n_neighbors=min(learner.n_neighbors, len(data)))
-        model.estimator_ = fit_learner(learner, X, target)
+        model.selected_features_ = table.select(support).names
+        model.encoder_, model.estimator_ = fitted
         return model
 
     @property

@@ -1,4 +1,4 @@
-"""Run an algorithm in an arena, with or without the protections against overfitting."""
+"""Run an algorithm, with or without the protections against overfitting."""
 
 import time
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ from joblib import effective_n_jobs
 from fs_automl.algorithms import Algorithm
 from fs_automl.search.driver import Budget, Callback, Outcome, minimise
 from fs_automl.search.subsets import SubsetProblem, weighted_fitness
-from fs_automl.selection.arena import Arena
 from fs_automl.selection.consensus import VotingProblem, agreed_subset
-from fs_automl.selection.scope import affordable_evaluations
+from fs_automl.selection.losses import MaskLosses
+from fs_automl.selection.sampling import affordable_evaluations
 
 
 @dataclass(frozen=True)
@@ -24,40 +24,40 @@ class Procedure:
     consensus: bool
     callbacks: Sequence[Callback]
 
-    def run(self, arena: Arena, started: float) -> tuple[Outcome, np.ndarray | None]:
+    def run(self, losses: MaskLosses, started: float) -> tuple[Outcome, np.ndarray | None]:
         """The outcome, whose solution is the subset to deliver, and the votes of a consensus."""
-        constraints = arena.constraints
-        loss = arena.smooth_loss if self.guide else arena.loss
+        constraints = losses.scope.constraints
+        loss = losses.smooth_loss if self.guide else losses.loss
         if not constraints.dimensions:
             only = constraints.kept[None]
             fitness = float(weighted_fitness(loss(only), constraints.share(only), self.alpha)[0])
             return Outcome(only[0], fitness, 1, 0, np.array([[1, fitness]]), "constraints"), None
 
         if self.guide:  # a model or a score that cannot work should fail before the search
-            arena.scores(constraints.features(np.arange(constraints.dimensions)[None] == 0))
+            losses.scores(constraints.features(np.arange(constraints.dimensions)[None] == 0))
 
-        def merit() -> np.ndarray:
-            return arena.merit(self.algorithm.ranker)
+        def importance() -> np.ndarray:
+            return losses.scope.importance(self.algorithm.ranker)
 
         kind = VotingProblem if self.consensus else SubsetProblem
-        rows = arena.guide.rows if self.guide else len(arena.data)
+        rows = losses.guide.rows if self.guide else len(losses.scope.data)
         problem = kind(
-            self.algorithm, loss, constraints, merit, self.alpha, effective_n_jobs(arena.n_jobs), rows
+            self.algorithm, loss, constraints, importance, self.alpha, effective_n_jobs(losses.n_jobs), rows
         )
-        rng = np.random.default_rng(arena.seed)
-        outcome = minimise(self.algorithm, problem, self._budget(arena, started), rng, self.callbacks)
+        rng = np.random.default_rng(losses.seed)
+        outcome = minimise(self.algorithm, problem, self._budget(losses, started), rng, self.callbacks)
         if not isinstance(problem, VotingProblem):
             return outcome, None
-        if outcome.stopped_by == "time_limit" and not arena.compiled:  # no time is left for refits
+        if outcome.stopped_by == "time_limit" and losses.refits:  # no time is left for refits
             return outcome, problem.votes
         return replace(
-            outcome, solution=agreed_subset(arena, problem.votes, merit(), self.alpha)
+            outcome, solution=agreed_subset(losses, problem.votes, importance(), self.alpha)
         ), problem.votes
 
-    def _budget(self, arena: Arena, started: float) -> Budget:
+    def _budget(self, losses: MaskLosses, started: float) -> Budget:
         budget = self.budget
         if self.algorithm.protected:
-            affordable = max(1, affordable_evaluations(arena.data) // budget.population)
+            affordable = max(1, affordable_evaluations(losses.family, losses.scope.data) // budget.population)
             budget = replace(budget, iterations=min(budget.iterations, affordable))
         if budget.time_limit:
             budget = replace(budget, time_limit=max(1e-6, budget.time_limit - (time.monotonic() - started)))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fs_automl.selection.arena import Arena
 from fs_automl.selection.consensus import nested_subsets, preference_of
-from fs_automl.selection.ranking import merit
+from fs_automl.selection.losses import MaskLosses
+from fs_automl.selection.ranking import Ranking
 
 _MOST_ELIMINATED = 20
 
@@ -21,36 +21,37 @@ class Profile:
 
 
 def profile_of(
-    arena: Arena, support: np.ndarray, votes: np.ndarray | None, costs: np.ndarray | None
+    losses: MaskLosses, support: np.ndarray, votes: np.ndarray | None, costs: np.ndarray | None
 ) -> Profile:
-    constraints = arena.constraints
-    names = arena.sample.table.names
+    constraints = losses.scope.constraints
+    names = losses.scope.sample.table.names
     preference = preference_of(
-        constraints, support * 2.0 + (0 if votes is None else votes), arena.merit("trees")
+        constraints, support * 2.0 + (0 if votes is None else votes), losses.scope.importance("trees")
     )
     selected = int(constraints.per_dimension(support * 1.0).sum())
-    order = _by_elimination(arena, np.argsort(-preference).tolist(), min(selected, _MOST_ELIMINATED))
+    order = _by_elimination(losses, np.argsort(-preference).tolist(), min(selected, _MOST_ELIMINATED))
     preference[order] = np.linspace(1, 0, len(order))
 
-    spread = np.geomspace(1, max(len(order), 1), 30 if arena.compiled else 8).round()
+    spread = np.geomspace(1, max(len(order), 1), 8 if losses.refits else 30).round()
     masks = nested_subsets(constraints, preference, np.array([0, *spread, selected]))
     masks = masks[np.unique(masks.sum(axis=1), return_index=True)[1]]
     curve = {
         "n_features": masks.sum(axis=1),
         "cost": masks @ (np.ones(len(names)) if costs is None else costs),
-        "search_score": arena.scores(masks),
+        "search_score": losses.scores(masks),
         "features": [[names[index] for index in np.flatnonzero(mask)] for mask in masks],
     }
-    alone = merit(arena.sample, "correlation")  # orders the columns that screening left out
+    # The correlation orders the columns that screening left out.
+    alone = Ranking(losses.scope.sample, losses.scope.score, losses.scope.scale).importance("correlation")
     ranking = np.lexsort((-alone, -constraints.per_feature(preference)))
     return Profile(ranking, pd.DataFrame(curve))
 
 
-def _by_elimination(arena: Arena, order: list[int], leading: int) -> list[int]:
+def _by_elimination(losses: MaskLosses, order: list[int], leading: int) -> list[int]:
     """Reorder the first `leading` dimensions by dropping, again and again, the one that is least missed."""
     for size in range(leading, 1, -1):
         choices = np.zeros((size, len(order)), bool)
         choices[:, order[:size]] = ~np.eye(size, dtype=bool)[::-1]
-        losses = arena.smooth_loss(arena.constraints.features(choices))
-        order.insert(size - 1, order.pop(size - 1 - int(losses.argmin())))
+        least_missed = losses.smooth_loss(losses.scope.constraints.features(choices)).argmin()
+        order.insert(size - 1, order.pop(size - 1 - int(least_missed)))
     return order

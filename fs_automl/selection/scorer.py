@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
+from fs_automl.autologging import without_autologging
 from fs_automl.checks import seed_of
+from fs_automl.data.dataset import Dataset
 from fs_automl.data.splits import Pairs, Splitter
-from fs_automl.data.table import as_table
-from fs_automl.metrics.target import Target
-from fs_automl.models.encoder import TableEncoder
-from fs_automl.models.learners import make_learner, wants_regression
-from fs_automl.models.validation import cross_validation
+from fs_automl.metrics.score import Score
+from fs_automl.models.family import ModelOptions
+from fs_automl.models.registry import family_of
+from fs_automl.selection.task import wants_regression
 
 
 class SubsetScorer:
@@ -57,17 +58,17 @@ class SubsetScorer:
         groups: Any = None,
         sample_weight: Any = None,
     ) -> None:
-        table = as_table(X)
         seed = seed_of(random_state)
-        target = Target.of(y, len(table), wants_regression(estimator, task), scoring, sample_weight)
+        data = Dataset.of(X, y, groups, sample_weight, regression=wants_regression(estimator, task, scoring))
+        regression = data.classes is None
         if groups is None and (cv is None or isinstance(cv, Integral)):
-            cv = check_cv(cv, target.y, classifier=target.classes is not None)
-        encoder = TableEncoder(scale=None).fit(table)
-        splits = Splitter.of(cv, target.y, groups).splits(seed)
-        learner = make_learner(estimator, target, n_neighbors, weights, seed)
-        self.n_features = table.shape[1]
-        self._encoder = encoder
-        self._scores = cross_validation(encoder.transform(table), target, splits, learner, seed, n_jobs)
+            cv = check_cv(cv, data.y, classifier=not regression)
+        splits = Splitter.of(cv, data.y, groups).splits(seed)
+        score = Score.of(scoring or ("r2" if regression else "accuracy"), data.target)
+        family = family_of(estimator, ModelOptions(regression, score, None, n_neighbors, weights))
+        family.check(data, score)
+        self.n_features = data.n_columns
+        self._validation = family.validation(data, score, splits, seed, n_jobs)
 
     def __call__(self, masks: Any) -> np.ndarray:
         """The error of each row of `masks`, or of one mask."""
@@ -82,14 +83,15 @@ class SubsetScorer:
             raise ValueError(f"masks has shape {masks.shape}, not (masks, {self.n_features}).")
         if masks.dtype != bool and not np.isin(masks, (0, 1)).all():
             raise ValueError("masks must hold booleans, or zeros and ones.")
-        masks = self._encoder.widened(np.ascontiguousarray(masks, bool))
+        masks = np.ascontiguousarray(masks, bool)
         scores = np.full(len(masks), -np.inf)
         filled = masks.any(axis=1)
         if filled.any():
-            scores[filled] = self._scores(masks[filled])
+            with without_autologging():
+                scores[filled] = self._validation.scores(masks[filled])
         return scores
 
     @property
     def splits(self) -> Pairs:
         """The (train, test) pairs. A KNN's distance ties go to the row that comes first in `train`."""
-        return self._scores.pairs()
+        return self._validation.pairs()

@@ -10,17 +10,24 @@ from joblib import effective_n_jobs
 from fs_automl.algorithms import Algorithm, get_algorithm
 from fs_automl.checks import check_choice, check_integer, check_number, seed_of
 from fs_automl.data.columns import Columns
-from fs_automl.models.learners import make_learner, wants_regression
+from fs_automl.data.dataset import Dataset
+from fs_automl.metrics.score import Score
+from fs_automl.models.family import Family, ModelOptions
+from fs_automl.models.registry import family_of
 from fs_automl.search.constraints import Constraints
 from fs_automl.search.driver import Budget, Callback
 from fs_automl.search.subsets import weighted_fitness
-from fs_automl.selection import scope
-from fs_automl.selection.arena import Arena
 from fs_automl.selection.base import SelectorBase
-from fs_automl.selection.dataset import Dataset
+from fs_automl.selection.losses import MaskLosses
 from fs_automl.selection.model import SelectedModel
 from fs_automl.selection.procedure import Procedure
 from fs_automl.selection.profile import Profile, profile_of
+from fs_automl.selection.ranking import Ranking
+from fs_automl.selection.sampling import row_limit, sample_rows
+from fs_automl.selection.scope import SearchScope
+from fs_automl.selection.screening import screen_columns
+
+_PROTECTED_METHOD = 2
 
 
 class FeatureSelector(SelectorBase):
@@ -85,9 +92,11 @@ class FeatureSelector(SelectorBase):
         patience: int | None = None,
         callbacks: Sequence[Callback] | None = None,
         estimator: Any = None,
+        estimator_params: dict[str, Any] | None = None,
         scoring: Any = None,
+        pos_label: Any = None,
         task: str | None = None,
-        cv: Any = 5,
+        cv: Any = None,
         n_neighbors: int = 5,
         weights: str = "uniform",
         alpha: float = 0.99,
@@ -113,7 +122,9 @@ class FeatureSelector(SelectorBase):
         self.patience = patience
         self.callbacks = callbacks
         self.estimator = estimator
+        self.estimator_params = estimator_params
         self.scoring = scoring
+        self.pos_label = pos_label
         self.task = task
         self.cv = cv
         self.n_neighbors = n_neighbors
@@ -132,54 +143,63 @@ class FeatureSelector(SelectorBase):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def dataset(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Dataset:
+    def check(self, data: Dataset) -> None:
+        seed_of(self.random_state)
         self._procedure()
-        regression = wants_regression(self.estimator, self.task)
-        options = {"scoring": self.scoring, "cv": self.cv, "scale": self.scale}
-        data = Dataset.of(X, y, groups, sample_weight, regression=regression, **options)
         self._constraints(data, None)
-        self._learner(data, seed_of(self.random_state))
-        return data
+        self.family(data).check(data, Score.of(self.scoring, data.target))
 
     def fit_dataset(self, data: Dataset) -> Self:
         started = time.monotonic()
         self.seed_ = seed_of(self.random_state)
         procedure = self._procedure()
-        arena = self._arena(data, procedure.algorithm)
-        outcome, self.votes_ = procedure.run(arena, started)
+        losses = self._losses(data, procedure.algorithm)
+        outcome, self.votes_ = procedure.run(losses, started)
         self._select(data, outcome.solution)
-        score = arena.scores(self.support_[None])
-        share = arena.constraints.share(self.support_[None])
-        fitness = weighted_fitness(arena.data.loss(score), share, self.alpha)
-        self.share_ = float(share[0])
-        self.search_score_ = float(score[0])
-        self.fitness_ = float(fitness[0])
-        self.splits_ = arena.splits()
+
+        scope = losses.scope
+        self.search_score_ = float(losses.scores(self.support_[None])[0])
+        self.share_ = float(scope.constraints.share(self.support_[None])[0])
+        loss = scope.score.loss(self.search_score_, scope.data)
+        self.fitness_ = float(weighted_fitness(loss, self.share_, self.alpha))
+        self.splits_ = losses.splits()
         self.n_evaluations_ = outcome.n_evaluations
         self.stopped_by_ = outcome.stopped_by
         self.history_ = outcome.history
-        self.scoring_ = data.scoring_name
-        self.notes_ = [*data.notes, *scope.notes(data, arena.data), *arena.notes]
+        self.scoring_ = scope.score.name
+        self.notes_ = [*data.notes, *scope.score.notes, *scope.notes(len(data)), *losses.notes()]
         return self
+
+    def family(self, data: Dataset) -> Family:
+        """The model family that `estimator` stands for."""
+        score = Score.of(self.scoring, data.target)
+        options = ModelOptions(data.classes is None, score, self.scale, self.n_neighbors, self.weights)
+        return family_of(self.estimator, options).with_parameters(self.estimator_params or {})
+
+    def method(self, family: Family) -> int:
+        """The version of the method. It rises whenever the same data and settings give another selection."""
+        procedure = self._procedure()
+        protected = procedure.algorithm.protected or procedure.guide or procedure.consensus
+        return max(family.method, _PROTECTED_METHOD if protected else 1)
 
     def model(self, data: Dataset, support: np.ndarray | None = None) -> SelectedModel:
         """The model on the selected columns, or on `support`, fitted to the rows of a `dataset`."""
         seed = self.seed_ if hasattr(self, "seed_") else seed_of(self.random_state)
         support = self.get_support() if support is None else support
-        return SelectedModel.of(data, support, self._learner(data, seed), seed)
+        fitted = self.family(data).fit(data.select(support), Score.of(self.scoring, data.target), seed)
+        return SelectedModel.of(fitted, data.table, support)
 
     def held_out_score(self, train: Dataset, test: Dataset, support: np.ndarray | None = None) -> float:
         """The score of `model(train, support)` on other rows."""
         model = self.model(train, support)
-        return test.target.score(
-            model.estimator_, model.encoder_.transform(test.table.select(model.support_))
-        )
+        X = model.encoder_.transform(test.table.select(model.support_))
+        return Score.of(self.scoring, train.target).of_model(model.estimator_, X, test.target)
 
     def profile(self, data: Dataset) -> Profile:
         """A ranking of all features, and the search's score at other sizes, for the `dataset` of the fit."""
-        arena = self._arena(data, self._procedure().algorithm)
+        losses = self._losses(data, self._procedure().algorithm)
         costs = Columns(data.table.names).costs(self.costs)
-        return profile_of(arena, self.get_support(), self.votes_, costs)
+        return profile_of(losses, self.get_support(), self.votes_, costs)
 
     def _procedure(self) -> Procedure:
         algorithm = get_algorithm(self.algo, self.algo_params)
@@ -198,15 +218,15 @@ class FeatureSelector(SelectorBase):
             listed(self.callbacks),
         )
 
-    def _arena(self, data: Dataset, algorithm: Algorithm) -> Arena:
-        rows, sample = scope.sample_rows(data, self.max_rows or scope.row_limit(data, algorithm.protected))
-        candidates = scope.screen_columns(sample, self.max_columns, self.min_features, algorithm.protected)
-        constraints = self._constraints(data, candidates)
-        learner = self._learner(data, self.seed_)
-        return Arena(sample, rows, constraints, learner, self.n_neighbors, self.seed_, self.n_jobs)
-
-    def _learner(self, data: Dataset, seed: int) -> Any:
-        return make_learner(self.estimator, data.target, self.n_neighbors, self.weights, seed)
+    def _losses(self, data: Dataset, algorithm: Algorithm) -> MaskLosses:
+        score = Score.of(self.scoring, data.target)
+        family = self.family(data)
+        limit = self.max_rows or row_limit(family, data.n_columns, algorithm.protected)
+        rows, sample = sample_rows(data, score, limit)
+        ranking = Ranking(sample, score, self.scale)
+        candidates = screen_columns(ranking, self.max_columns, self.min_features, algorithm.protected)
+        scope = SearchScope(sample, rows, self._constraints(data, candidates), score, self.scale)
+        return MaskLosses(scope, family, self.seed_, self.n_jobs)
 
     def _constraints(self, data: Dataset, candidates: np.ndarray | None) -> Constraints:
         columns = data.remember("columns", lambda: Columns(data.table.names))

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from fs_automl.data.dataset import Dataset
 from fs_automl.redaction import without_passwords
-from fs_automl.selection.dataset import Dataset
 
 _LONGEST = 500
 _FORMER_DEFAULTS = {"scale": "minmax", "cv": 5, "estimator": None}
@@ -42,7 +42,7 @@ def digest(*parts: Any) -> str:
 def data_digests(data: Dataset) -> dict[str, str]:
     """One digest for each part of the data, so that a difference can be named."""
     table = data.table
-    values = table.X if getattr(table, "is_sparse", False) else table.values
+    values = table.X if table.is_sparse else table.values
     return {
         "column names": digest(table.names),
         "values of X": digest(values, table.levels),

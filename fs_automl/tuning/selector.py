@@ -5,12 +5,12 @@ from os import PathLike
 from typing import Any, Self
 
 from fs_automl.algorithms import Algorithm
+from fs_automl.data.dataset import Dataset
 from fs_automl.search.driver import Callback
 from fs_automl.selection.base import SelectorBase
-from fs_automl.selection.dataset import Dataset
 from fs_automl.tuning.coordinator import Coordinator
-from fs_automl.tuning.recipe import algorithms_of, untuned
-from fs_automl.tuning.tasks import run_final
+from fs_automl.tuning.factory import untuned
+from fs_automl.tuning.tasks import Configuration
 
 _OF_FINAL_SEARCH = (
     "search_score_",
@@ -101,9 +101,11 @@ class TunedFeatureSelector(SelectorBase):
         patience: int | None = None,
         callbacks: Sequence[Callback] | None = None,
         estimator: Any = None,
+        estimator_params: dict[str, Any] | None = None,
         scoring: Any = None,
+        pos_label: Any = None,
         task: str | None = None,
-        cv: Any = 5,
+        cv: Any = None,
         n_neighbors: int | None = None,
         weights: str = "uniform",
         alpha: float | None = None,
@@ -124,25 +126,62 @@ class TunedFeatureSelector(SelectorBase):
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+        self.algo = algo
+        self.n_trials = n_trials
+        self.validation_splits = validation_splits
+        self.objective = objective
+        self.size_penalty = size_penalty
+        self.space = space
+        self.proxy = proxy
+        self.algo_params = algo_params
+        self.population = population
+        self.iterations = iterations
+        self.max_evaluations = max_evaluations
+        self.time_limit = time_limit
+        self.patience = patience
+        self.callbacks = callbacks
+        self.estimator = estimator
+        self.estimator_params = estimator_params
+        self.scoring = scoring
+        self.pos_label = pos_label
+        self.task = task
+        self.cv = cv
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.alpha = alpha
+        self.scale = scale
+        self.min_features = min_features
+        self.max_features = max_features
+        self.keep = keep
+        self.feature_groups = feature_groups
+        self.costs = costs
+        self.guide = guide
+        self.consensus = consensus
+        self.max_rows = max_rows
+        self.max_trial_rows = max_trial_rows
+        self.max_columns = max_columns
+        self.storage = storage
+        self.study_name = study_name
+        self.scheduler = scheduler
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
-    def dataset(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Dataset:
-        options = self.get_params(deep=False)
-        first, *_ = algorithms_of(options["algo"], options["algo_params"]).values()
-        return untuned(options).set_params(algo=first, algo_params=None).dataset(X, y, groups, sample_weight)
+    def check(self, data: Dataset) -> None:
+        untuned(self.get_params(deep=False)).check(data)
 
     def fit_dataset(self, data: Dataset) -> Self:
         """After Ctrl-C, the selector holds the best result so far when the interrupt reaches the caller."""
-        with Coordinator(self.get_params(deep=False), data) as coordinator:
-            coordinator.start(run_final)
+        with Coordinator(self, data) as coordinator:
+            coordinator.start(Configuration.fit)
             coordinator.run()
         study = coordinator.studies[0]
         self.selector_ = coordinator.final
         self._select(data, self.selector_.support_)
-        self.__dict__.update({name: getattr(self.selector_, name) for name in _OF_FINAL_SEARCH})
+        for name in _OF_FINAL_SEARCH:
+            setattr(self, name, getattr(self.selector_, name))
         self.best_params_ = study.best_params
         self.best_trial_ = study.best_trial
-        self.algo_ = coordinator.recipe.algo(self.best_params_)
+        self.algo_ = coordinator.factory.algorithms.chosen(self.best_params_)
         self.study_ = study.optuna
         self.trials_ = coordinator.trials()
         self.importances_ = study.importances()

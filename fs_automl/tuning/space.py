@@ -10,11 +10,10 @@ from typing import Any
 from optuna import Trial
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from fs_automl.algorithms import Range
+from fs_automl.ranges import Range, Ranges
 from fs_automl.tuning.identity import describe
 
 Params = dict[str, Any]
-Ranges = dict[str, Range | list[Any]]
 
 
 @dataclass(frozen=True)

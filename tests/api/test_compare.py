@@ -173,7 +173,7 @@ def test_constraints_bind_the_searches_but_not_the_baseline():
 
 
 def test_all_algorithms_search_one_sample_of_a_long_table(fits, monkeypatch):
-    monkeypatch.setattr("fs_automl.selection.scope.PROTECTED_ROWS", 40)
+    monkeypatch.setattr("fs_automl.selection.sampling.PROTECTED_ROWS", 40)
     result = compare(["auto", "abba"], table(), runs=1)
     tested = [np.concatenate([test for _, test in s.splits_]).tolist() for s, _ in fits if s.population == 6]
     assert len(tested[0]) == 40

@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_wine
 from sklearn.model_selection import PredefinedSplit
 
-from fs_automl.data.preparation import prepare
+from fs_automl.data.preparation import by_name, prepare
 
 N = 600
 RNG = np.random.default_rng(0)
@@ -97,31 +97,34 @@ def frame():
 
 def test_keep_and_drop_overrule(frame):
     data = prepare(frame, "label", keep="row", drop=[1])
-    pd.testing.assert_frame_equal(data.X, frame[["row", "b", "c"]])
-    assert data.notes == ["Left out 'a': dropped on request."]
+    pd.testing.assert_frame_equal(data.table.X, frame[["row", "b", "c"]])
+    assert data.notes == ("Left out 'a': dropped on request.",)
 
 
 def test_positions_count_in_the_users_table(frame):
-    data = prepare(frame, "label", keep=[1], feature_groups=[[0], [0, 2, 3]], costs=[5, 6, 7, 8, 9])
-    assert (data.keep, data.feature_groups, data.costs) == (["a"], [["b", "c"]], {"a": 6, "b": 7, "c": 8})
+    options = by_name(prepare(frame, "label"), [1], [[0], [0, 2, 3]], [5, 6, 7, 8, 9])
+    assert options == {"keep": ["a"], "feature_groups": [["b", "c"]], "costs": {"a": 6, "b": 7, "c": 8}}
 
 
 def test_unlabelled_rows_leave_with_their_groups_and_weights(frame):
     y = np.array(["p", "q", None, "", "r"] * (N // 5))
     data = prepare(frame, y, groups="row", sample_weight="c")
     labelled = np.isin(y, list("pqr"))
-    assert (data.n_unlabelled, list(data.X)) == (240, ["a", "b", "label"])
-    assert data.y.tolist() == y[labelled].tolist()
-    assert data.X.a.tolist() == NOISE[labelled].tolist()
-    assert data.groups.tolist() == np.flatnonzero(labelled).tolist()
-    assert data.sample_weight.tolist() == (NOISE[labelled] ** 2).tolist()
+    assert (data.user_rows.tolist(), data.table.names) == (
+        np.flatnonzero(labelled).tolist(),
+        ["a", "b", "label"],
+    )
+    assert data.target.labels.tolist() == y[labelled].tolist()
+    assert data.table.X.a.tolist() == NOISE[labelled].tolist()
+    assert data.groups.tolist() == list(range(labelled.sum()))
+    assert data.weights.tolist() == (NOISE[labelled] ** 2).tolist()
 
 
 @pytest.mark.parametrize("cv", [[([0, 1, 2], [3, 4, 5])], PredefinedSplit([-1, -1, -1, 0, 0, 0])])
 def test_listed_splits_keep_their_rows_when_others_leave(cv):
-    data = prepare(pd.DataFrame({"a": [0, 10, 20, 30, 40, 50]}), [1, None, 0, 1, None, 0])
-    ((train, test),) = data.renumbered(cv)
-    assert (data.X.a.iloc[train].tolist(), data.X.a.iloc[test].tolist()) == ([0, 20], [30, 50])
+    data = prepare(pd.DataFrame({"a": [0, 10, 20, 30, 40, 50]}), [1, None, 0, 1, None, 0], cv=cv)
+    ((train, test),) = data.splitter.splits(0)
+    assert (data.table.X.a.iloc[train].tolist(), data.table.X.a.iloc[test].tolist()) == ([0, 20], [30, 50])
 
 
 def test_two_spellings_of_a_level_are_named():

@@ -104,7 +104,7 @@ def test_rows_and_columns_are_taken_with_their_names_and_levels():
         (np.ones(3), "Reshape your data"),
         ([[1, 2], [3]], "rows of equal length"),
         (np.ones((0, 2)), "0 sample"),
-        (sparse.csr_array((100_000, 100_000)), "limit is 250,000,000"),
+        (np.broadcast_to(0.0, (100_000, 100_000)), "limit is 250,000,000"),
     ],
 )
 def test_bad_tables_are_refused_with_the_cause(X, message):

@@ -15,9 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from fs_automl import FeatureSelector
-from fs_automl.evaluation.nested import TuneJob
-from fs_automl.tuning import coordinator, effort, tasks
-from tests.jobs import Counter, outcome, planted, selector, tuned
+from fs_automl.tuning import budget
+from tests.jobs import Counter, job_of, outcome, planted, selector, tuned
 
 X, y = planted()
 
@@ -183,8 +182,8 @@ def test_without_outer_folds_there_is_no_headline():
 
 def test_large_tables_are_sampled_with_their_rare_class_and_say_so(monkeypatch):
     for name, rows in {"TRIAL_TRAIN": 400, "FOLD_TRAIN": 700, "TEST": 100}.items():
-        monkeypatch.setattr(effort, f"_{name}_ROWS", rows)
-    monkeypatch.setattr(effort, "_TRIAL_WORK", 300**2 * 26)
+        monkeypatch.setattr(budget, f"_{name}_ROWS", rows)
+    monkeypatch.setattr(budget, "_TRIAL_SECONDS", 5e-12 * 300**2 * 26)
     values, labels = planted(2000)
     labels[:6] = 2
     result = tuned(values, labels, n_trials=2)
@@ -262,9 +261,8 @@ def test_a_time_limit_ends_the_tuning_and_then_the_folds_but_gives_a_selection(
     clock = SimpleNamespace(
         time=lambda: 1 + counter.searches * (1 if limit > 10 else 0.0) + (limit <= 10) * 5
     )
-    monkeypatch.setattr(tasks, "time", clock)
-    monkeypatch.setattr(coordinator, "time", clock)
-    with TuneJob(
+    monkeypatch.setattr("fs_automl.tuning.clock.time", clock)
+    with job_of(
         selector(n_trials=50, time_limit=limit, callbacks=[counter]), X, y, outer_folds=2, started=1
     ) as job:
         result = job.run(progress=False)
@@ -274,7 +272,7 @@ def test_a_time_limit_ends_the_tuning_and_then_the_folds_but_gives_a_selection(
 
 
 def test_the_progress_bar_goes_to_standard_error(capsys):
-    with TuneJob(selector(n_trials=1), X, y, outer_folds=0) as job:
+    with job_of(selector(n_trials=1), X, y, outer_folds=0) as job:
         job.run(progress=True)
     printed = capsys.readouterr()
     assert printed.out == ""

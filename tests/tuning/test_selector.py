@@ -121,10 +121,10 @@ def test_an_estimators_own_parameters_are_tuned(proxy):
     tree = DecisionTreeClassifier(min_samples_leaf=40)
     space = {"estimator__min_samples_leaf": [40, 3]}
     fitted = selector(estimator=tree, space=space, proxy=proxy, n_trials=5, max_evaluations=10).fit(X, y)
-    assert fitted.selector_.estimator.min_samples_leaf == 3
+    assert fitted.selector_.model(fitted.dataset(X, y)).estimator_.min_samples_leaf == 3
     assert tree.min_samples_leaf == 40
     assert "n_neighbors" not in fitted.best_params_
-    assert any("compiled KNN" in note for note in fitted.notes_) == (proxy is None)
+    assert any("searched with the compiled" in note for note in fitted.notes_) == (proxy is None)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_named_estimators_have_a_space(estimator, regression, name):
     data = make_regression(60, 4, n_informative=2, random_state=0) if regression else (X, y)
     fitted = selector(estimator=estimator, n_trials=3, max_evaluations=5).fit(*data)
     assert len({trial.params[f"estimator__{name}"] for trial in fitted.trials_}) == 3
-    assert fitted.selector_.estimator.get_params()[name] == fitted.best_params_[f"estimator__{name}"]
+    assert fitted.selector_.estimator_params[name] == fitted.best_params_[f"estimator__{name}"]
 
 
 def test_effort_is_lowered_only_where_the_user_left_it_open_and_each_subset_costs_fits():

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fs_automl.data.splits import Splits, fewest_training_rows
+from fs_automl.data.target import Target
 from fs_automl.metrics.batched import Output
-from fs_automl.metrics.target import Target
 from fs_automl.models.knn.finder import Finder
 from fs_automl.models.knn.lists import SLOT_MASK
 from fs_automl.models.knn.precision import kernel_columns

@@ -10,7 +10,8 @@ import cloudpickle
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from fs_automl.data.table import as_frame
+from fs_automl.data.dataset import Dataset
+from fs_automl.data.table import names_of
 from fs_automl.evaluation.result import TuneResult
 from fs_automl.tracking.exports import write_text
 from fs_automl.tracking.selections import Selection
@@ -29,10 +30,13 @@ class Source:
     """Of the columns that took part. None for an array of numbers, whose columns have no names."""
 
     @classmethod
-    def of(cls, name: str, X: Any, prepared: pd.DataFrame) -> Self:
-        columns = as_frame(X).columns.tolist()
-        dtypes = prepared.infer_objects().dtypes.to_dict()
-        unnamed = columns[0] == "x0" and not hasattr(X, "columns")
+    def of(cls, name: str, data: Dataset) -> Self:
+        columns = names_of(data.user_columns)
+        if data.table.is_sparse:
+            return cls(name, columns, None)
+        X = pd.DataFrame(data.table.X, copy=False).set_axis(data.table.names, axis=1)
+        dtypes = X.infer_objects().dtypes.to_dict()
+        unnamed = not isinstance(data.table.container, pd.DataFrame)
         return cls(name, columns, None if unnamed and all(map(is_numeric_dtype, dtypes.values())) else dtypes)
 
 

@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.model_selection import LeaveOneOut
 
-from fs_automl.metrics.target import Target
-from fs_automl.models.knn.guide import Guide
+from fs_automl import FeatureSelector
+from fs_automl.metrics.score import Score
 
 
 @pytest.mark.parametrize("scoring", ["accuracy", "balanced_accuracy", "r2"])
@@ -20,7 +20,9 @@ def test_the_guide_blends_the_error_of_rank_weighted_votes_with_that_of_single_v
     together = shares * ((votes - truth) ** 2).sum(axis=1)
     alone = shares * np.average(((ring - truth[:, None]) ** 2).sum(axis=2) / 2, 1, range(15, 0, -1))
 
-    guide = Guide(X, Target.of(y, 120, None, scoring, None), LeaveOneOut(), 3, 0, None)
+    selector = FeatureSelector(scoring=scoring, n_neighbors=3, scale=None)
+    data = selector.dataset(X, y)
+    guide = selector.family(data).guide(data, Score(scoring), LeaveOneOut(), 0, None)
     masks = X[:1] >= 0
-    assert np.sort(guide.parts(masks)[0]) == pytest.approx(np.sort(together))
-    assert guide(masks)[0] == pytest.approx(0.6 * together.sum() + 0.4 * alone.sum())
+    assert np.sort(guide.row_losses(masks)[0]) == pytest.approx(np.sort(together))
+    assert guide.losses(masks)[0] == pytest.approx(0.6 * together.sum() + 0.4 * alone.sum())

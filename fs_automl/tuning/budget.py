@@ -6,22 +6,25 @@ from typing import Any, Self
 import numpy as np
 
 from fs_automl.checks import check_integer
+from fs_automl.data.dataset import Dataset
 from fs_automl.data.splits import Indices
-from fs_automl.selection.dataset import Dataset
-from fs_automl.selection.scope import sampled_rows
+from fs_automl.models.family import Family
+from fs_automl.selection.sampling import sampled_rows
 
-_SEARCH_WORK = 4.5e8
-_TRIAL_WORK = 2e7
-"""Pairs of rows times columns, in one evaluation."""
+_SEARCH_SECONDS = 2.25e-3
+_TRIAL_SECONDS = 1e-4
+"""What one mask may cost in the final search, and in a trial's."""
+_SLOW_SECONDS = 0.2
 _REFIT_ROWS = 1_000
+_FEWEST_ROWS = 300
 _TRIAL_TRAIN_ROWS = 5_000
 _FOLD_TRAIN_ROWS = 50_000
 _TEST_ROWS = 2_000
 
 
 @dataclass(frozen=True)
-class Effort:
-    """Of each search."""
+class SearchBudget:
+    """What each search of a study may spend."""
 
     evaluations: int
     population: int
@@ -31,33 +34,28 @@ class Effort:
     trial_rows: int
 
     @classmethod
-    def of(cls, options: dict[str, Any], n_features: int, refits: bool, costly: bool) -> Self:
-        """`refits` says that every subset is scored by fitting the user's model."""
+    def of(cls, options: dict[str, Any], family: Family, n_columns: int, refits: bool) -> Self:
+        """`refits` says that every mask is scored by fitting the family's estimator."""
         check_integer("iterations", options["iterations"], 1, optional=True)
         check_integer("max_trial_rows", options["max_trial_rows"], 10, optional=True)
         given = options["max_evaluations"]
         iterations = options["iterations"]
         lowered = refits and not (given or iterations)
-        evaluations, population = (2_000, 30) if not lowered else (80, 8) if costly else (500, 15)
+        if not lowered:
+            evaluations, population = 2_000, 30
+        elif family.cost(_REFIT_ROWS, n_columns) > _SLOW_SECONDS:
+            evaluations, population = 80, 8
+        else:
+            evaluations, population = 500, 15
         population = options["population"] or population
         evaluations = given or (population * iterations if iterations else evaluations)
-        rows = options["max_rows"] or (_REFIT_ROWS if refits else _rows(_SEARCH_WORK, n_features))
-        trial_rows = options["max_trial_rows"] or min(rows, _rows(_TRIAL_WORK, n_features))
+
+        def rows_within(seconds: float) -> int:
+            return max(_FEWEST_ROWS, int(round(family.steering.rows_within(seconds, n_columns), -2)))
+
+        rows = options["max_rows"] or (_REFIT_ROWS if refits else rows_within(_SEARCH_SECONDS))
+        trial_rows = options["max_trial_rows"] or min(rows, rows_within(_TRIAL_SECONDS))
         return cls(evaluations, population, lowered, rows, trial_rows)
-
-
-def _rows(work: float, n_features: int) -> int:
-    return int(round(np.sqrt(work / (min(n_features, 200) + 20)), -2))
-
-
-def is_costly(learner: Any) -> bool:
-    """Whether a fit makes many models or passes. The clock cannot decide, as a seed must fix the result."""
-    parts = [learner, *learner.get_params().values()]
-    return any(
-        hasattr(part, "n_estimators")
-        or type(part).__module__.startswith(("sklearn.ensemble", "sklearn.neural"))
-        for part in parts
-    )
 
 
 def capped(data: Dataset, pair: tuple[Indices, Indices], *, outer: bool) -> tuple[Indices, Indices]:
