@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fs_automl.data.cells import NO_NUMBER
+from fs_automl.data.files.names import distinct, numbered, repeated
 
 Rows = list[list[str]]
 
@@ -14,10 +15,14 @@ _JUDGED_COLUMNS = 100
 
 @dataclass(frozen=True)
 class Layout:
+    """The first row of data, the columns' names, and what had to be assumed to find them."""
+
     start: int
-    """The first row of data."""
     names: list[str]
     notes: list[str]
+    repeated_names: list[str] = field(default_factory=list)
+    has_row_names: bool = False
+    """The header has no cell for the first column, which is how R saves the names of the rows."""
 
 
 def usual_width(rows: Rows) -> tuple[int, int]:
@@ -27,7 +32,7 @@ def usual_width(rows: Rows) -> tuple[int, int]:
 
 
 def find_layout(rows: Rows, header: bool | None) -> Layout:
-    """Judge by the first rows, whose cells are stripped. `header` None decides by what they hold."""
+    """Find the table in its first rows, whose cells are stripped. With `header` None, look for a header."""
     if not any(map(any, rows)):
         raise ValueError("it is empty.")
     width = usual_width(rows)[0]
@@ -40,22 +45,24 @@ def find_layout(rows: Rows, header: bool | None) -> Layout:
         header = len(rows[top]) < width or _is_header(rows[top], below)
     if not header:
         # With no header to end the titles, a row with many gaps is data if it has a number.
-        numbered = (i for i in range(top) if len(rows[i]) == width and any(map(_NUMBER.fullmatch, rows[i])))
-        top = next(numbered, top)
+        with_numbers = (
+            i for i in range(top) if len(rows[i]) == width and any(map(_NUMBER.fullmatch, rows[i]))
+        )
+        top = next(with_numbers, top)
     notes = [f"The table starts on row {top + 1}, and what is above it was skipped."] if top > first else []
     if header:
-        return Layout(top + 1, _names(rows[top], below, width), notes)
-    used = width - (not any(row[-1] for row in rows[top:] if row))  # a separator may end every row
+        return _header_layout(rows[top], below, width, top + 1, notes)
+    # A separator may end every row.
+    used = width if any(row[-1] for row in rows[top:] if row) else width - 1
     note = f"There is no header, so the columns are named x0 to x{used - 1}."
-    names = [f"x{index}" if index < used else f"Unnamed: {index}" for index in range(width)]
-    return Layout(top, names, [*notes, note])
+    return Layout(top, distinct(numbered(used) + [""] * (width - used)), [*notes, note])
 
 
 def _is_header(top: list[str], below: Rows) -> bool:
     """Names are words above numbers, or at least differ from the values beneath them."""
     numbering = [cell for cell in top if cell][:-1]
     if len(numbering) > 2 and numbering == [str(index) for index in range(len(numbering))]:
-        return True  # as pandas names the columns of an array
+        return True  # This is how pandas names the columns of an array.
     words_above_numbers = 0
     numbers_recur = []
     texts_recur = []
@@ -76,17 +83,13 @@ def _is_header(top: list[str], below: Rows) -> bool:
     return not any(texts_recur) if texts_recur else not numbers_recur
 
 
-def _names(top: list[str], below: Rows, width: int) -> list[str]:
-    """Blank and repeated names are made distinct as pandas does it, so that a model reads its frames too."""
+def _header_layout(top: list[str], below: Rows, width: int, start: int, notes: list[str]) -> Layout:
+    has_row_names = False
     if len(top) < width and not any(row[-1] for row in below):
-        top = [*top, ""]
-    elif len(top) < width and len({row[0] for row in below}) == len(below):
-        top = ["", *top]  # R writes no name above its row names
+        top = [*top, ""]  # A separator ends each row, but not the header.
+    elif len(top) < width:
+        top = ["", *top]
+        has_row_names = True
     if len(top) < width or any(top[width:]):
         raise ValueError(f"the header has {len(top)} names, but the rows have {width} cells.")
-    names = []
-    seen = Counter[str]()
-    for index, name in enumerate(top[:width]):
-        names.append(f"{name}.{seen[name]}" if name and seen[name] else name or f"Unnamed: {index}")
-        seen[name] += 1
-    return names
+    return Layout(start, distinct(top[:width]), notes, repeated(top), has_row_names)

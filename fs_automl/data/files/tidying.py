@@ -1,6 +1,7 @@
 """Cells as people and spreadsheets write them, into columns of numbers, dates and text."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from unicodedata import normalize
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fs_automl.data.cells import LOCAL_DATE, NO_NUMBER, NO_TEXT, parse, starts_with_words
-from fs_automl.data.files.layout import Rows
+from fs_automl.data.files.names import UNNAMED
 
 MISSING = [*NO_TEXT, "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
@@ -17,9 +18,9 @@ _MAY_BE_A_VALUE = re.compile(rf"(?![^\W\d]).*\d|\W*(inf|nan|true|false)|{LOCAL_D
 _THOUSANDS = {".": r"[,'\s]", ",": r"[.'\s]"}
 
 
-def decimal_mark(rows: Rows) -> str | None:
+def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that some number proves, if only one does. "1,234" proves nothing."""
-    cells = {cell for row in rows for cell in row[:200]}
+    cells = set(cells)
     proven = []
     for mark in ".,":
         number = re.compile(rf"[-+]?(\d*|\d{{1,3}}({_THOUSANDS[mark]}\d{{3}})+)[{mark}]\d+([eE][-+]?\d+)?")
@@ -32,28 +33,41 @@ def decimal_mark(rows: Rows) -> str | None:
 def tidy(frame: pd.DataFrame, decimal: str | None) -> pd.DataFrame:
     """Drop empty rows and nameless empty columns, type the rest, and refuse rows that are not data."""
     texts = {name: frame[name] for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
-    loose = [name for name, column in texts.items() if not holds_only_words(column)]
-    frame = with_columns(frame, {name: _stripped(texts[name]) for name in loose})
-    present = ~frame.isna().to_numpy()
-    padding = frame.columns.str.startswith("Unnamed: ") & ~present.any(axis=0)
-    frame = frame.loc[present.any(axis=1), ~padding]
+    untidy = [name for name, column in texts.items() if not holds_only_words(column)]
+    n_rows = len(frame)
+    frame = without_padding(with_columns(frame, {name: _stripped(texts[name]) for name in untidy}))
+    if len(frame) < n_rows:
+        frame = with_integers(frame)
+
     typed = {}
-    strays = []
-    if len(frame) < len(present):  # the empty rows made floats of integers
-        typed = {name: _narrowed(column) for name, column in frame.select_dtypes(float).items()}
-    for name in frame.columns.intersection(loose):
+    stray_texts = []
+    for name in frame.columns.intersection(untidy):
         typed[name], unread = _typed(frame[name], decimal)
         if 0 < unread.sum() <= max(1, typed[name].count() / 10):
-            strays.append(unread)
-        _refuse_summary(typed[name], frame)
+            stray_texts.append(unread)
+        refuse_summary(typed[name], frame)
     frame = with_columns(frame, typed)
-    n_numeric = len(strays) + sum(dtype.kind in "iuf" for dtype in frame.dtypes)
-    if len(strays) > 1 and (odd := np.sum(strays, axis=0) > max(1, n_numeric / 2)).any():
+
+    n_numeric = len(stray_texts) + sum(dtype.kind in "iuf" for dtype in frame.dtypes)
+    if len(stray_texts) > 1 and (is_text := np.sum(stray_texts, axis=0) > max(1, n_numeric / 2)).any():
         raise ValueError(
-            f"the row {_quoted(frame.iloc[odd.argmax()])} has text where the others have numbers. "
-            "If it holds units or a second header, remove it."
+            f"the row {_quoted(frame.iloc[is_text.argmax()])} has text where the others have numbers. If it "
+            "holds units or a second header, remove it. If features are in rows, give transpose."
         )
     return frame
+
+
+def without_padding(frame: pd.DataFrame) -> pd.DataFrame:
+    """Drop the empty rows, and the empty columns that have no name."""
+    present = ~frame.isna().to_numpy()
+    padding = frame.columns.str.startswith(UNNAMED) & ~present.any(axis=0)
+    return frame.loc[present.any(axis=1), ~padding]
+
+
+def with_integers(frame: pd.DataFrame) -> pd.DataFrame:
+    """Turn the columns of whole floats into integers."""
+    floats = frame.select_dtypes(float)
+    return with_columns(frame, floats.loc[:, _are_whole(floats.to_numpy())].astype(np.int64))
 
 
 def holds_only_words(column: pd.Series) -> bool:
@@ -70,17 +84,17 @@ def _is_word(cell: str) -> bool:
     return not special and cell == normalize("NFC", cell.strip())
 
 
-def with_columns(frame: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
+def with_columns(frame: pd.DataFrame, columns: dict[str, pd.Series] | pd.DataFrame) -> pd.DataFrame:
     """Replace columns in one step: one by one takes quadratic time on a wide table."""
-    if not columns:
+    if not list(columns):
         return frame
     return pd.concat([frame.drop(columns=list(columns)), pd.DataFrame(columns)], axis=1)[frame.columns]
 
 
 def _stripped(column: pd.Series) -> pd.Series:
     distinct = (cell for cell in column.unique() if isinstance(cell, str))
-    if loose := {cell: neat for cell in distinct if (neat := normalize("NFC", cell.strip())) != cell}:
-        column = column.map(lambda cell: loose.get(cell, cell))
+    if changed := {cell: neat for cell in distinct if (neat := normalize("NFC", cell.strip())) != cell}:
+        column = column.map(lambda cell: changed.get(cell, cell))
     return column.mask(column.isin(MISSING))
 
 
@@ -92,12 +106,11 @@ def _typed(column: pd.Series, decimal: str | None) -> tuple[pd.Series, np.ndarra
     values, unread = parse(column if decimal is None else _with_decimal_points(column, decimal), "number")
     if unread.any() or np.isnan(values).all():
         return _dates(column), unread
-    return _narrowed(pd.Series(values, column.index)), unread
+    return pd.Series(values, column.index, np.int64 if _are_whole(values) else float), unread
 
 
-def _narrowed(numbers: pd.Series) -> pd.Series:
-    whole = (numbers.abs() < 2**53).all() and not (numbers % 1).any()
-    return numbers.astype(np.int64) if whole else numbers
+def _are_whole(values: np.ndarray) -> np.ndarray:
+    return ((np.abs(values) < 2**53) & (values == np.round(values))).all(axis=0)
 
 
 def _with_decimal_points(column: pd.Series, decimal: str) -> pd.Series:
@@ -128,8 +141,8 @@ def _dates(column: pd.Series) -> pd.Series:
     return fitting[0] if fitting and all(fitting[0].equals(other) for other in fitting) else column
 
 
-def _refuse_summary(column: pd.Series, frame: pd.DataFrame) -> None:
-    """A last row is a total if it says so in its first cell, and no other row says the same."""
+def refuse_summary(column: pd.Series, frame: pd.DataFrame) -> None:
+    """Refuse a last row that calls itself a total in its first cell, if no other row says the same."""
     if len(column) > 1 and _SUMMARY.fullmatch(str(last := column.iloc[-1])) and (column == last).sum() == 1:
         row = frame.iloc[-1]
         if row.first_valid_index() == column.name:

@@ -73,7 +73,7 @@ def test_arff_with_weka_habits_and_a_last_column_that_says_it_is_the_class(tmp_p
         features, labels = load_dataset(tmp_path / "birds.arff")
     assert_array_equal(features["wing span"], [12.5, np.nan, 3])
     assert features.colour.tolist() == ["dark red", "grün", "dark red"]
-    assert features.seen.dropna().tolist() == ["2024-01-31", "2024-02-01"]
+    assert features.seen.dropna().tolist() == pd.to_datetime(["2024-01-31", "2024-02-01"]).tolist()
     assert (labels.tolist(), list(labels.cat.categories)) == (["common", "rare", "rare"], ["rare", "common"])
 
 
@@ -101,7 +101,9 @@ def test_parquet_keeps_its_types_and_a_named_index(tmp_path):
     pd.testing.assert_frame_equal(features.join(labels), frame)
 
 
-@pytest.mark.parametrize("suffix", ["parquet", "xlsx", "mat", "arff", "svm", "csv.gz", "csv.xz", "csv.bz2"])
+@pytest.mark.parametrize(
+    "suffix", ["parquet", "xlsx", "mat", "arff", "svm", "mtx", "csv.gz", "csv.xz", "csv.bz2"]
+)
 @pytest.mark.parametrize("content", [b"", b"not what it says\n" * 20])
 def test_a_broken_file_is_a_value_error_that_names_it(tmp_path, suffix, content):
     (tmp_path / f"broken.{suffix}").write_bytes(content)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fs_automl.data.files.loading import read_source
-from fs_automl.data.files.writing import check_destination, write_table
+from fs_automl.data.files.writing import check_destination, write_columns, write_table
 
 ROWS = [
     ["zip", "account", "count", "ratio", "country", "sign"],
@@ -33,7 +33,7 @@ def cells(path):
 def test_no_value_is_lost_from_file_to_file(tmp_path, suffix):
     with (tmp_path / "in.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["unwanted", *row] for row in ROWS])
-    assert write_table(read_source(tmp_path / "in.csv").as_written(ROWS[0]), tmp_path / f"out.{suffix}") == []
+    assert write_columns(read_source(tmp_path / "in.csv"), ROWS[0], tmp_path / f"out.{suffix}") == []
     assert cells(tmp_path / f"out.{suffix}") == ROWS
 
 
@@ -42,8 +42,43 @@ def test_long_integers_with_gaps_survive_from_parquet(tmp_path, suffix):
     pd.DataFrame({"a": pd.Series([2**53 + 1, None], dtype=object), "b": 1}).to_parquet(
         tmp_path / "in.parquet"
     )
-    write_table(read_source(tmp_path / "in.parquet").as_written(["a", "b"]), tmp_path / f"out.{suffix}")
+    write_columns(read_source(tmp_path / "in.parquet"), ["a", "b"], tmp_path / f"out.{suffix}")
     assert cells(tmp_path / f"out.{suffix}")[1:] == [["9007199254740993", "1"], ["", "1"]]
+
+
+def test_cells_go_from_text_to_text_as_they_were_read(tmp_path):
+    rows = [
+        ["phone", "well", "amount", "version", "day", "flag", "gap"],
+        ["+4412345", "1E5", "12345678901234567.89", "1.10", "31/01/2024", "TRUE", "NA"],
+        ["+4498765", "2E7", "0.5", "2.0", "01/02/2024", "false", "-inf"],
+    ]
+    (tmp_path / "in.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    source = read_source(tmp_path / "in.csv")
+    assert write_columns(source, rows[0], tmp_path / "out.csv") == []
+    assert cells(tmp_path / "out.csv") == rows
+
+    write_columns(source, rows[0], tmp_path / "out.parquet")
+    first = pd.read_parquet(tmp_path / "out.parquet").iloc[0].tolist()
+    assert first[:6] == [*rows[1][:3], 1.1, pd.Timestamp("2024-01-31"), True]
+
+
+def test_decimal_commas_are_written_so_that_they_read_back(tmp_path):
+    text = "a;b\n-1,50;x\n2,25;y\n"
+    (tmp_path / "in.csv").write_text(text)
+    write_columns(read_source(tmp_path / "in.csv"), ["a", "b"], tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == text
+
+
+def test_a_workbooks_cells_keep_their_types(tmp_path):
+    table = pd.DataFrame({"code": ["501", "77"], "n": [1, 2.5], "day": pd.to_datetime(["2024-01-31"] * 2)})
+    table.to_excel(tmp_path / "in.xlsx", index=False)
+    source = read_source(tmp_path / "in.xlsx")
+    for suffix in ("xlsx", "parquet", "csv"):
+        write_columns(source, list(table), tmp_path / f"out.{suffix}")
+    written, original = (openpyxl.load_workbook(tmp_path / name).active for name in ("out.xlsx", "in.xlsx"))
+    assert list(written.values) == list(original.values)
+    assert pd.read_parquet(tmp_path / "out.parquet").to_dict() == table.to_dict()
+    assert cells(tmp_path / "out.csv")[1] == ["501", "1", "2024-01-31"]
 
 
 def test_formulas_are_text_in_a_workbook(tmp_path):

@@ -59,6 +59,11 @@ MESSY = {
     "title": f"Penguins, by island\n\n{CLEAN}",
     "title padded by a spreadsheet": f'"Penguins\n2024",,,,\nExported,2024,,,\n,,,,\n{CLEAN}',
     "Excel's hint": "sep=;\n" + written(sep=";"),
+    "runs of tabs in some rows": written(sep="\t").replace("\tGentoo", "\t\tGentoo"),
+    "runs of tabs below the header": HEADER.replace(",", "\t")
+    + "\n"
+    + written(sep="\t", header=False, na_rep="?").replace("\t", "\t\t"),
+    "no end to the last line": CLEAN.rstrip(),
     "NA": written(na_rep="NA"),
     "spreadsheet error": written(na_rep="#DIV/0!"),
 }
@@ -66,7 +71,7 @@ MESSY = {
 
 @pytest.mark.parametrize("text", MESSY.values(), ids=MESSY)
 def test_messy_files_give_the_clean_table_exactly(read, text):
-    assert_frame_equal(read(text).frame, TABLE, check_exact=True)
+    assert_frame_equal(read(text).frame.reset_index(drop=True), TABLE, check_exact=True)
 
 
 @pytest.mark.parametrize(
@@ -122,6 +127,43 @@ def test_row_names_and_repeated_names_are_named_as_by_pandas(read, tmp_path):
     frame = read(",a,a,b\n0,1,2,3\n1,4,5,6\n").frame
     assert_frame_equal(frame, pd.read_csv(tmp_path / "table.csv"))
     assert_frame_equal(read("a,a,b\n0,1,2,3\n1,4,5,6\n").frame, frame)
+    assert list(read("a,a,a.1,a\n0,1,2,3\n").frame) == list(pd.read_csv(tmp_path / "table.csv"))
+
+
+@pytest.mark.parametrize(("separator", "decimal"), [(" ", "."), ("\t", "."), (",", "."), (" ", ",")])
+def test_a_table_as_r_writes_it_is_indexed_by_its_row_names(tmp_path, separator, decimal):
+    lines = ['"dose, mg"~"kind"~"y"', '"m 1"~1.5~"a b"~0', '"m 2"~NA~"c"~1', '"m 3"~2.25~NA~1']
+    text = "\n".join(lines).replace("~", separator).replace(".", decimal)
+    (tmp_path / "r.txt").write_text(text)
+    with pytest.warns(UserWarning, match="the first column names the rows"):
+        X, y = load_dataset(tmp_path / "r.txt", "y")
+    expected = pd.DataFrame({"dose, mg": [1.5, None, 2.25], "kind": ["a b", "c", None], "y": [0, 1, 1]})
+    assert_frame_equal(X.join(y), expected.set_axis(["m 1", "m 2", "m 3"]), check_names=False)
+
+
+def test_r_escapes_a_quote_with_a_backslash(read):
+    assert read('"part" "n"\n"1" "5\\" pipe" 3\n"2" "nut" 4\n').frame.part.tolist() == ['5" pipe', "nut"]
+
+
+def test_row_names_that_repeat_are_a_column_that_can_be_the_target(tmp_path):
+    (tmp_path / "segments.data").write_text("hue,area\n\nsky,1.5,9\nsky,2.5,8\npath,3.5,9\n")
+    with pytest.warns(UserWarning, match="one name fewer"):
+        X, y = load_dataset(tmp_path / "segments.data", 0)
+    assert X.to_dict("list") == {"hue": [1.5, 2.5, 3.5], "area": [9, 8, 9]}
+    assert y.tolist() == ["sky", "sky", "path"]
+
+
+def test_a_mixture_of_tabs_and_spaces_names_an_option_that_works(read):
+    text = "a\tb\tc\n2.7\t5\t1\n2.8  6\t\t0\n2.9  7\t1\n3\t8\t1\n"
+    with pytest.raises(ValueError, match="give a space as the separator"):
+        read(text.replace("\t\t", "\t"))
+    assert read(text, separator=" ").frame.b.tolist() == [5, 6, 7, 8]
+
+
+def test_quoted_cells_keep_their_separators_and_line_ends(read):
+    table = pd.DataFrame({"a": ["x,y", 'say "no"', "two\nlines, three,", "5' 3\""], "b": range(4), "c": 0.5})
+    for separator in ",\t ":
+        assert_frame_equal(read(written(table, sep=separator), separator=separator).frame, table)
 
 
 @pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y %H:%M", "%d %b %Y", "%B %d, %Y"])
@@ -144,6 +186,7 @@ def test_compressed_and_very_wide_files(tmp_path):
     assert_frame_equal(read_source(tmp_path / "wide.TSV.GZ").frame, wide, check_exact=True)
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_workbook_gives_the_table_on_its_largest_sheet(tmp_path):
     path = tmp_path / "book.xlsx"
     with pd.ExcelWriter(path) as book:
@@ -156,3 +199,9 @@ def test_a_workbook_gives_the_table_on_its_largest_sheet(tmp_path):
     assert list(read_source(path, sheet="Notes").frame) == ["key", "value"]
     with pytest.raises(ValueError, match="'Notes', 'Birds', not 'Fish'"):
         read_source(path, sheet="Fish")
+
+
+@pytest.mark.parametrize("cells", [["54,990.58", "1,200", 7.5], ["54.990,58", "1.200", 7.5]])
+def test_numbers_as_text_in_a_workbook_are_read_as_in_a_text_file(tmp_path, cells):
+    pd.DataFrame({"price": cells, "y": [0, 1, 0]}).to_excel(tmp_path / "book.xlsx", index=False)
+    assert load_dataset(tmp_path / "book.xlsx", "y")[0].price.tolist() == [54990.58, 1200, 7.5]
