@@ -10,8 +10,10 @@ from typing import Any, NoReturn
 
 import click
 
-from fs_automl.cli.commands import command_line, note
+from fs_automl.cli.commands import command_line
+from fs_automl.cli.messages import note
 from fs_automl.redaction import without_passwords
+from fs_automl.tracking.signals import stopping_gracefully
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -20,9 +22,11 @@ INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command. What the user can mend ends in one line, and anything else in a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a column's name must not cost the result
-    atexit.register(gc.freeze)  # or Python would spend most of a second collecting the libraries' objects
-    with warnings.catch_warnings():
+        # A column's name that the terminal cannot show must not cost the result.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # At exit, Python would otherwise spend most of a second collecting the libraries' objects.
+    atexit.register(gc.freeze)
+    with warnings.catch_warnings(), stopping_gracefully():
         warnings.showwarning = _show_warning
         try:
             sys.exit(command_line.main(arguments, "fs-automl", standalone_mode=False) or 0)
@@ -43,4 +47,4 @@ def _leave(message: str, status: int) -> NoReturn:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    note(without_passwords(str(message)))
+    note(str(message))

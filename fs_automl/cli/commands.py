@@ -9,13 +9,10 @@ import click
 import fs_automl
 from fs_automl.cli import options as o
 from fs_automl.cli.options import given, taking
+from fs_automl.cli.values import named_columns
 from fs_automl.collecting import without_garbage_collection
 
 _SELECTOR = (o.CONSTRAINTS, o.MODEL, o.SEARCH, o.ITERATIONS)
-
-
-def note(message: str) -> None:
-    click.echo(f"note: {message}", err=True)
 
 
 @click.group(
@@ -43,10 +40,10 @@ def tune(source: str | None) -> None:
     if storage := os.environ.get("FS_AUTOML_STORAGE"):
         options.setdefault("storage", storage)
     with without_garbage_collection():
-        from fs_automl.cli.inputs import read_job
+        from fs_automl.cli.inputs import read_input
 
-    _, X, y, options = read_job(name, options, note)
-    result = fs_automl.tune(X, y, data_name=Path(name).name, **options)
+    table = read_input(name, options)
+    result = fs_automl.tune(table.X, table.y, data_name=Path(name).name, **table.options)
     click.echo(result.summary())
     if result.interrupted:
         raise click.Abort
@@ -68,7 +65,7 @@ def select(source: str | None) -> None:
         from fs_automl.cli.selecting import write_selection
 
     options = given(o.COLUMNS, o.ALGORITHM, *_SELECTOR, o.WORK)
-    click.echo(write_selection(name, options, note, **given(o.SELECTION)))
+    click.echo(write_selection(name, options, **given(o.SELECTION)))
 
 
 _COMPARE = (o.COMPARISON, o.REPETITION, o.COLUMNS, *_SELECTOR, o.TRIALS, o.WORK, o.STUDY)
@@ -81,7 +78,10 @@ def compare(sources: tuple[str, ...]) -> None:
     """Compare algorithms at equal budgets, on data sets or functions."""
     options = given(*_COMPARE)
     data = [*sources, *options.pop("data", ())] or None
-    click.echo(fs_automl.compare(data=data, dialect=given(o.FILE), **options).summary())
+    dialect = given(o.FILE)
+    if "labels" in dialect:
+        dialect["covariates"] = [*dialect.get("covariates", ()), *named_columns(options)]
+    click.echo(fs_automl.compare(data=data, dialect=dialect, **options).summary())
 
 
 _REPRODUCE = (o.PAPER, o.REPETITION, o.ITERATIONS, o.WORK, o.STUDY)

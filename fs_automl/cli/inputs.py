@@ -1,23 +1,39 @@
 """A command's table, with the columns that its options name."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import TimeSeriesSplit
 
+from fs_automl.cli.messages import note
 from fs_automl.cli.options import DATA, FILE, given
+from fs_automl.cli.values import named_columns
 from fs_automl.data.cells import read_column
 from fs_automl.data.files.loading import read_source
 from fs_automl.data.files.source import Source
+from fs_automl.options import Role, options_with
 
 
-def read_job(
-    name: str, options: dict[str, Any], note: Callable[[str], None]
-) -> tuple[Source, pd.DataFrame, pd.Series, dict[str, Any]]:
-    """The source, the features, the labels, and the options as the API takes them."""
-    source = read_source(name, **given(FILE))
+@dataclass(frozen=True)
+class Input:
+    """A file as it was read, its features and labels, and the options as the API takes them."""
+
+    source: Source
+    X: pd.DataFrame
+    y: pd.Series
+    options: dict[str, Any]
+
+
+def read_table(name: str) -> Source:
+    """Read a file as the command's options describe it."""
+    return read_source(name, **{key: value for key, value in given(FILE).items() if key != "covariates"})
+
+
+def read_input(name: str, options: dict[str, Any]) -> Input:
+    """Read a file, take out its labels, and turn every column that an option gives into its exact name."""
+    source = read_table(name)
     options = dict(options)
     try:
         target = source.target(options.pop("target", None))
@@ -35,19 +51,22 @@ def read_job(
             raise ValueError(f"{option} names {column!r}, which is the target.")
         return column
 
-    for option in ("keep", "drop", "groups", "sample_weight", "feature_groups", "costs"):
+    for option in options_with(Role.NAMES_COLUMNS):
         if option in options:
             options[option] = named(option, options[option])
     if len(options.get("algo", ())) == 1:
         options["algo"] = options["algo"][0]
-    frame = source.frame
-    if order_by := given(DATA).get("order_by"):
-        frame = frame.iloc[_time_order(frame[named("order_by", order_by)])]
+    covariates = named("covariates", given(FILE).get("covariates", []))
+    order_by = [named("order_by", time) for time in [given(DATA).get("order_by")] if time]
+    X, y = source.split(target, [*covariates, *named_columns(options), *order_by])
+    if order_by:
+        order = _time_order(X[order_by[0]])
+        X, y = X.iloc[order], y.iloc[order]
         cv = options.get("cv", 5)
         options["cv"] = TimeSeriesSplit(cv) if isinstance(cv, int) else cv
         if not isinstance(options["cv"], TimeSeriesSplit):
             raise ValueError("order_by splits in time order, so cv must be a number or time.")
-    return source, frame.drop(columns=target), frame[target], options
+    return Input(source, X, y, options)
 
 
 def _time_order(column: pd.Series) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The options, under the API's names. One that is not given is not passed on, so defaults stand once."""
+"""The options, under the API's names. One that is not given is not passed on, so the API's default holds."""
 
 from collections.abc import Callable
 from typing import Any
@@ -57,6 +57,19 @@ FILE = _group(
     ("decimal", str, ".|,", "The decimal mark. By default, likewise."),
     ("encoding", str, "NAME", "Of a text file. [utf-8]"),
     ("sheet", str, "NAME", "Of a workbook. [the largest]"),
+    (
+        "labels",
+        str,
+        "FILE",
+        "A sample sheet that holds the target. It is joined to the table by sample name.",
+    ),
+    ("covariates", values.names, "A,B", "Columns of the sample sheet to select among, beside the table's."),
+    ("sample_column", str, "COLUMN", "The sample sheet's column of names. By default, told from the table."),
+    ("unmatched", values.word, "error|drop", "What to do with samples that the sample sheet lacks. [error]"),
+    ("transpose", bool, "BOOL", "Whether features are in rows. By default, told from the sample sheet."),
+    ("row_names", str, "FILE", "Names a Matrix Market file's rows. By default, found beside it."),
+    ("column_names", str, "FILE", "Names its columns."),
+    ("zero_based", bool, "BOOL", "Name svmlight columns x0, x1, ... from the index 0, or from 1 if false."),
 )
 DATA = _group(
     ("data", str, "SOURCE", "A file, a bundled set's name or openml:ID. May stand first, without --data."),
@@ -71,18 +84,21 @@ COLUMNS = _group(
 CONSTRAINTS = _group(
     ("min_features", int, "N", "Select at least this many columns."),
     ("max_features", int, "N", "Select at most this many columns."),
+    ("max_loss", float, "X", "Select the fewest columns whose score is within this much of all columns'."),
     ("keep", values.names, "A,B", "Columns that are always selected, even if they look like identifiers."),
     ("feature_groups", values.name_groups, "A,B;C,D", "Columns that enter and leave together."),
     ("costs", values.settings, "A=2,B=0.5", "What columns cost. Others cost 1."),
 )
 MODEL = _group(
-    ("estimator", str, "NAME", "knn, svm, linear, forest or boosting. [knn]"),
+    ("estimator", str, "NAME", "knn, svm, linear, forest or boosting, or auto to choose the family."),
+    ("estimator_params", values.settings, "A=1,B=2", "Pin parameters of the estimator."),
     ("task", values.word, "NAME", "classification or regression. By default, told from the target."),
     ("scoring", str, "NAME", "Any of scikit-learn's scorers. [accuracy, balanced_accuracy or r2]"),
+    ("pos_label", str, "LABEL", "The class that a two-class score is about. [1 or true, or else the rarer]"),
     ("cv", values.splitter, "KIND", "5 (stratified folds), 5x3 (repeated), time[:FOLDS[:GAP]] or loo. [5]"),
     ("n_neighbors", int, "K", "KNN's k. Giving it pins it."),
     ("weights", values.word, "NAME", "KNN's votes: uniform or distance."),
-    ("scale", values.word, "NAME", "minmax, or none to use the values as given. [minmax]"),
+    ("scale", values.word, "NAME", "minmax, robust, or none to use the values as given."),
 )
 SEARCH = _group(
     ("alpha", float, "X", "The weight of the error in the fitness; the rest is size. Giving it pins it."),
@@ -101,7 +117,7 @@ ALGORITHM = _group(
     ("algo_params", values.settings, "A=1,B=2", "Pin parameters of the algorithm."),
 )
 TRIALS = _group(
-    ("n_trials", int, "N", "Trials of each Optuna study. [tune: 20, compare: 0]"),
+    ("n_trials", int, "N", "Trials of each Optuna study. [tune: up to 20, compare: 0]"),
     ("outer_folds", int, "N", "Folds that score the whole procedure on unseen rows; 0 skips them. [5]"),
     ("objective", values.word, "NAME", "What tuning minimises: validation or fitness."),
 )
@@ -121,6 +137,7 @@ TUNING = [
         "PATH|URL",
         "Keep trials here; give it again to resume. Put a URL with a password in FS_AUTOML_STORAGE.",
     ),
+    _option("fdr", float, "X", "Select only what clears this false discovery rate, which may be nothing."),
     *_switch("log_model", "Log the model, which for KNN holds the selected columns' rows."),
 ]
 COMPARISON = _group(

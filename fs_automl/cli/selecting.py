@@ -1,62 +1,68 @@
 """`fs-automl select`: from a file to a file with fewer columns."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 import fs_automl
 from fs_automl.api.common import dataset_of
-from fs_automl.cli.inputs import read_job
+from fs_automl.cli.inputs import read_input, read_table
+from fs_automl.cli.messages import note
 from fs_automl.cli.options import DATA, FILE, WORK, given
-from fs_automl.data.files.loading import read_source
+from fs_automl.data.files.names import listed
 from fs_automl.data.files.source import Source
-from fs_automl.data.files.writing import check_destination, write_table
+from fs_automl.data.files.svmlight import with_columns_of_zeros
+from fs_automl.data.files.writing import check_destination, write_columns
+from fs_automl.options import Role, options_with
+from fs_automl.parallel.progress import progress_bar
 
-_ROLES = ("groups", "sample_weight")
+_MOST_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """The selected columns of a table, the others that are written with them, and lines for the summary."""
+
+    source: Source
+    selected: list[str]
+    companions: list[str]
+    remarks: list[str]
 
 
 def write_selection(
-    name: str,
-    options: dict[str, Any],
-    note: Callable[[str], None],
-    output: str | None = None,
-    run_id: str | None = None,
+    name: str, options: dict[str, Any], output: str | None = None, run_id: str | None = None
 ) -> str:
-    """Returns the summary."""
+    """Search, or apply the selection of a run, and write the reduced table. Returns the summary."""
     path = Path(output or f"{Path(name).name.split('.')[0].replace(':', '-')}-selected.csv").expanduser()
-    check_destination(path, name)
+    check_destination(path, [name, given(FILE).get("labels", name)])
     if output is None and path.exists():
         raise ValueError(f"{path} exists. To replace it, name it with --output.")
-    source, selected, beside, lines = (
-        _recall(run_id, name, options) if run_id else _search(name, options, note)
-    )
-    wanted = {*selected, *beside}
-    table = source.as_written([column for column in source.frame if column in wanted])
-    for remark in write_table(table, path):
+    choice = _recall(run_id, name, options) if run_id else _search(name, options)
+
+    wanted = {*choice.selected, *choice.companions, *filter(None, [choice.source.name_column])}
+    for remark in write_columns(choice.source, wanted, path):
         note(remark)
-    shown = ", ".join(column if column.isprintable() else repr(column) for column in selected[:40])
+    shown = [column if column.isprintable() else repr(column) for column in choice.selected[:_MOST_SHOWN]]
+    if len(choice.selected) > _MOST_SHOWN:
+        shown.append("...")
     return "\n".join(
         [
-            f"Selected {len(selected):,} column(s): {shown}{', ...' if len(selected) > 40 else ''}",
-            *lines,
-            f"Wrote {len(table):,} rows and {table.shape[1]:,} columns to {path}.",
+            f"Selected {len(choice.selected):,} column(s): {', '.join(shown)}",
+            *choice.remarks,
+            f"Wrote {len(choice.source.frame):,} rows and {len(wanted):,} columns to {path}.",
         ]
     )
 
 
-def _search(
-    name: str, options: dict[str, Any], note: Callable[[str], None]
-) -> tuple[Source, list[str], list[str], list[str]]:
-    source, X, y, options = read_job(name, {"n_jobs": -1, "random_state": 0, **options}, note)
-    if isinstance(options.get("algo"), list):
+def _search(name: str, options: dict[str, Any]) -> _Choice:
+    table = read_input(name, {"n_jobs": -1, "random_state": 0, **options})
+    if isinstance(table.options.get("algo"), list):
         raise ValueError("select runs one algorithm. tune chooses among several.")
-    beside = [str(y.name), *(options[role] for role in _ROLES if role in options)]
-    beside += [source.column("order_by", time) for time in [given(DATA).get("order_by")] if time]
-    data, options = dataset_of(X, y, options)
-    hidden = not options.pop("progress", True)
-    with tqdm(desc="Searching", unit=" subsets", disable=hidden, leave=False, delay=1) as bar:
+    per_row = [table.options[option] for option in options_with(Role.PER_ROW) if option in table.options]
+    per_row += [table.source.column("order_by", time) for time in [given(DATA).get("order_by")] if time]
+    data, options = dataset_of(table.X, table.y, table.options)
+    shown = options.pop("progress", True)
+    with progress_bar(shown, desc="Searching", unit=" subsets", leave=False, delay=1) as bar:
 
         def advance(outcome: Any) -> None:
             bar.update(outcome.n_evaluations - bar.n)
@@ -68,18 +74,23 @@ def _search(
         f"The search's own {selector.scoring_} is {selector.search_score_:.4g}. That is no estimate for new "
         "rows: `fs-automl tune` gives one."
     )
-    return source, selector.selected_features_, beside, [*selector.notes_, score]
+    companions = [str(table.y.name), *per_row]
+    return _Choice(table.source, selector.selected_features_, companions, [*selector.notes_, score])
 
 
-def _recall(
-    run_id: str, name: str, options: dict[str, Any]
-) -> tuple[Source, list[str], list[str], list[str]]:
+def _recall(run_id: str, name: str, options: dict[str, Any]) -> _Choice:
     options = {key: value for key, value in options.items() if key not in given(WORK)}
-    if unused := [option for option in options if option not in ("target", "keep", *_ROLES)]:
+    if unused := [key for key in options if key not in ("target", "keep", *options_with(Role.PER_ROW))]:
         raise ValueError(f"run_id applies a finished selection, so {unused[0]} has no effect.")
-    selected = fs_automl.load_selection(run_id).selected_features
-    source = read_source(name, **given(FILE))
-    if absent := [column for column in selected if column not in source.frame]:
-        raise ValueError(f"{name} lacks the selected column(s) {', '.join(map(repr, absent[:10]))}.")
-    beside = [source.column("keep", column) for column in options.pop("keep", ())]
-    return source, selected, beside + [source.column(*option) for option in options.items()], []
+    selected = [str(label) for label in fs_automl.load_selection(run_id).selected_features]
+    source = read_table(name)
+    for assumption in source.notes:
+        note(assumption)
+    source = with_columns_of_zeros(source, selected)
+    if absent := sorted(set(selected).difference(source.names)):
+        raise ValueError(f"{name} lacks the selected column(s) {listed(absent)}.")
+    companions = [source.column("keep", column) for column in options.pop("keep", ())]
+    if "target" in options:
+        companions.append(source.target(options.pop("target")))
+    companions += [source.column(option, column) for option, column in options.items()]
+    return _Choice(source, selected, companions, [])

@@ -5,30 +5,32 @@ import json
 import re
 from typing import Any
 
+from fs_automl.options import Role, options_with
+
 
 def names(text: str) -> list[str]:
-    """a,b,"c, d" """
+    """Read a list such as `a,b,"c, d"`."""
     if isinstance(parsed := _json(text), list):
         return [str(name) for name in parsed]
     return [name.strip() for name in next(csv.reader([text], skipinitialspace=True), []) if name.strip()]
 
 
 def name_groups(text: str) -> list[list[str]]:
-    """a,b;c,d"""
+    """Read lists such as `a,b;c,d`."""
     if isinstance(parsed := _json(text), list):
         return [names(json.dumps(group if isinstance(group, list) else [group])) for group in parsed]
     return [names(group) for group in text.split(";") if group.strip()]
 
 
 def settings(text: str) -> dict[str, Any]:
-    """a=1,b=text"""
+    """Read a mapping such as `a=1,b=text`."""
     if isinstance(parsed := _json(text), dict):
         return parsed
     return {name: scalar(value) for name, value in _pairs(text).items()}
 
 
 def space(text: str) -> dict[str, Any]:
-    """a=0.1:0.9,b=x|y,c=3"""
+    """Read ranges, choices and single values, such as `a=0.1:0.9,b=x|y,c=3`."""
     if isinstance(parsed := _json(text), dict):
         return parsed
     return {
@@ -37,7 +39,17 @@ def space(text: str) -> dict[str, Any]:
     }
 
 
+def named_columns(options: dict[str, Any]) -> list[str]:
+    """Every column that some option names."""
+
+    def flattened(value: Any) -> list[str]:
+        return [value] if isinstance(value, str) else [name for item in value for name in flattened(item)]
+
+    return flattened(options.get(option, ()) for option in options_with(Role.NAMES_COLUMNS))
+
+
 def scalar(text: str) -> Any:
+    """Read a number, true, false or none. Anything else stays text."""
     for number in (int, float):
         try:
             return number(text)
@@ -47,15 +59,17 @@ def scalar(text: str) -> Any:
 
 
 def word(text: str) -> str | None:
+    """Read a keyword in any case, of which `none` is None."""
     return None if text.lower() == "none" else text.lower()
 
 
 def character(text: str) -> str:
+    """Read a separator, which may be spelled `tab` or `space`."""
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
 
 
 def splitter(text: str) -> Any:
-    """5, 5x3, time, time:5 or loo"""
+    """Read a kind of split: `5`, `5x3`, `time`, `time:5` or `loo`."""
     if text.isdecimal():
         return int(text)
     from sklearn.model_selection import LeaveOneOut, TimeSeriesSplit

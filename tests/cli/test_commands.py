@@ -177,6 +177,45 @@ def test_compare_reads_each_file_with_the_same_options(run, visits, tmp_path):
     assert list((tmp_path / "out").rglob("*.html"))
 
 
+@pytest.fixture
+def expression(tmp_path):
+    """The options for a matrix of genes by samples, in which g3 tells the status, and its sample sheet."""
+    rng = np.random.default_rng(0)
+    names = [f"S{number:02}" for number in range(60)]
+    matrix = pd.DataFrame(rng.normal(size=(8, 60)).round(2), [f"g{number}" for number in range(8)], names)
+    matrix.to_csv(tmp_path / "matrix.tsv", sep="\t", index_label=False)
+    status = np.where(matrix.loc["g3"] > 0, "case", "control")
+    sheet = pd.DataFrame({"id": names, "status": status, "age": rng.integers(20, 80, 60), "later": status})
+    sheet.assign(patient=np.arange(60) // 2).sample(frac=1, random_state=0).to_csv("sheet.csv", index=False)
+    return ["matrix.tsv", "--labels=sheet.csv", "--target=status", "--keep=age", "--groups=patient"]
+
+
+def test_every_command_joins_a_sample_sheet_and_takes_the_columns_that_are_named(run, expression, calls):
+    run("tune", *expression, *STUDY, "--no-track")
+    ((X, _, result),) = calls
+    assert list(X) == [*(f"g{number}" for number in range(8)), "age", "patient"]
+    assert {"g3", "age"} <= set(result.selected_features)
+
+    run("select", *expression, *SMALL)
+    reduced = pd.read_csv("matrix-selected.csv", index_col="sample")
+    assert list(reduced)[-3:] == ["status", "age", "patient"]
+    assert reduced.index.tolist() == X.index.tolist()
+    assert (reduced.g3 > 0).tolist() == (reduced.status == "case").tolist()
+    assert "it is the input" in run("select", *expression, "-o", "sheet.csv", status=2).err
+
+    assert "abba" in run("compare", *expression, "--runs=1", "--no-track", *SMALL).out
+
+
+def test_a_selection_from_an_svmlight_file_applies_to_one_that_fills_fewer_columns(run, tmp_path, calls):
+    values = np.random.default_rng(0).normal(size=(60, 2))
+    rows = [f"{int(b > 0)} qid:{row // 3} 0:{a} 5:{b}\n" for row, (a, b) in enumerate(values)]
+    (tmp_path / "train.svm").write_text("".join(rows))
+    (tmp_path / "new.svm").write_text("1 1:3\n0 2:4\n")
+    run("tune", "train.svm", "--groups=qid", "--max-features=1", *STUDY, "--no-log-model")
+    run("select", "new.svm", "--run-id", calls[0][2].run_id)
+    assert (tmp_path / "new-selected.csv").read_text() == "f5\n0\n0\n"
+
+
 def test_algorithms_are_listed(run):
     assert all(name in run("algorithms").out for name in ("hs-ssa", "abba", "lrgoa", "iwccsca", "izoa"))
     assert "hs-ssa" not in run("algorithms", "LRGOA").out

@@ -35,6 +35,8 @@ class Source:
         The decimal mark of numbers that are written as text.
     reread : callable or None
         Gives the file's own cells for some of `frame`'s index and columns. None means that `frame` has them.
+    omits_zero_columns : bool
+        Whether the file has no trace of a column in which every cell is zero.
     sample_sheet : Source or None
         The second file, which holds the labels. Its rows are in the order of this table's.
     """
@@ -47,7 +49,14 @@ class Source:
     typed_by: Literal["column", "cell"] | None = "column"
     decimal: str | None = None
     reread: Callable[[pd.Index, list[str]], pd.DataFrame] | None = None
+    omits_zero_columns: bool = False
     sample_sheet: Self | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """The table's columns, followed by those that only its sample sheet has."""
+        others = self.sample_sheet.frame if self.sample_sheet else ()
+        return [*self.frame.columns.tolist(), *(name for name in others if name not in self.frame)]
 
     def cells(self, names: list[str], rows: pd.Index | None = None) -> pd.DataFrame:
         """Columns as the file has them, with what typing loses, such as the zeros of 007."""
@@ -65,10 +74,8 @@ class Source:
         """Find a column by name or by position, which may be negative or, from a command line, text."""
         if isinstance(given, str) and given in self.frame:
             return given
-        names = self.frame.columns.tolist()
-        n_own = len(names)
-        if self.sample_sheet:
-            names += [name for name in self.sample_sheet.frame if name not in self.frame]
+        names = self.names
+        n_own = self.frame.shape[1]
         if isinstance(given, str) and given not in names:
             alike = [name for name in names if name.casefold() == given.strip().casefold()]
             if len(alike) == 1:

@@ -1,6 +1,7 @@
 """The sparse text format of SVMlight and LIBSVM."""
 
 import re
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
@@ -15,8 +16,6 @@ from fs_automl.data.files.matrices import matrix_frame
 from fs_automl.data.files.source import Source
 from fs_automl.data.files.text import check_text, first_lines, open_text
 
-COLUMN_NAME = re.compile(r"f\d+")
-"""A column is named after its index as the file writes it."""
 _ROW_START = re.compile(r"[-+.\deE]+(\s+qid:\d+)?(\s+\d+:[-+.\deE]+){1,100}(\s+\d+:|\s*#|\s*$)")
 _QUERY = re.compile(r"\s*[^\s#]+\s+qid:(\S+)")
 _WIDEST_WITH_EMPTY_COLUMNS = 100_000
@@ -78,4 +77,18 @@ def read_svmlight(path: Path, dialect: Dialect) -> Source:
         notes.append("The column 'qid' holds each row's query. Give it as groups to keep a query together.")
     whole = np.isfinite(labels).all() and not (labels % 1).any()
     others["label"] = labels.astype(np.int64) if whole else labels
-    return Source(pd.concat([features, pd.DataFrame(others)], axis=1), "label", notes)
+    return Source(
+        pd.concat([features, pd.DataFrame(others)], axis=1),
+        "label",
+        notes,
+        omits_zero_columns=dialect.zero_based is None,
+    )
+
+
+def with_columns_of_zeros(source: Source, names: list[str]) -> Source:
+    """Add those of the named columns that an svmlight file omits because no row fills them."""
+    absent = [name for name in names if re.fullmatch(r"f\d+", name) and name not in source.frame]
+    if not (absent and source.omits_zero_columns):
+        return source
+    zeros = matrix_frame(sparse.csr_array((len(source.frame), len(absent))), absent)
+    return replace(source, frame=pd.concat([source.frame, zeros], axis=1))

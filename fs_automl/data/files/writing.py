@@ -18,7 +18,7 @@ from fs_automl.data.files.limits import check_shape
 from fs_automl.data.files.source import Source
 from fs_automl.data.files.text import uncompressed
 from fs_automl.data.files.tidying import MISSING, with_columns
-from fs_automl.tracking.exports import as_cell
+from fs_automl.data.spreadsheets import as_cell
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _EXCEL_ROWS = 1_048_576
@@ -26,17 +26,16 @@ _EXCEL_COLUMNS = 16_384
 _EXCEL_CHARACTERS = 32_767
 _CODE = r"[-+]?0\d+|\+\d{5,}|\d+E\d+"
 """Text that only looks like a number: 007, a telephone number with its plus sign, or a well such as 1E5."""
-_SIGNED_NUMBER = re.compile(r"[-+]([\d.,' ]+(e[-+]?\d+)?|inf)", re.I)
 
 
-def check_destination(path: Path, source: str) -> None:
-    """Find out before the search that its result could not be written, or would replace its input."""
+def check_destination(path: Path, inputs: list[str]) -> None:
+    """Find out before the search that its result could not be written, or would replace an input."""
     if _format(path) not in (*_SEPARATORS, ".parquet", ".xlsx"):
         raise ValueError(f"Cannot write {path}: end its name in .csv, .tsv, .csv.gz, .parquet or .xlsx.")
     if not path.parent.is_dir() or path.is_dir():
         raise ValueError(f"Cannot write {path}: it must be a file in a folder that exists.")
-    origin = Path(source).expanduser()
-    if path.exists() and origin.exists() and path.samefile(origin):
+    origins = [Path(name).expanduser() for name in inputs]
+    if path.exists() and any(origin.exists() and path.samefile(origin) for origin in origins):
         raise ValueError(f"Cannot write {path}: it is the input, and its other columns would be lost.")
     TemporaryDirectory(dir=path.parent).cleanup()
 
@@ -126,17 +125,13 @@ def _loses_digits(text: str) -> bool:
     return text.lstrip("+-").isdecimal() or exact not in (rounded, Decimal(repr(float(exact))))
 
 
-def _as_text(cell: Any) -> Any:
-    return cell if isinstance(cell, str) and _SIGNED_NUMBER.fullmatch(cell.strip()) else as_cell(cell)
-
-
 def _write_delimited(frame: pd.DataFrame, path: Path, separator: str) -> list[str]:
     names = [as_cell(name) for name in frame]
     changed = sum(name != written for name, written in zip(frame, names, strict=True))
     safe = {}
     for name in (name for name, dtype in frame.dtypes.items() if dtype.kind in "OU"):
         cells = frame[name].tolist()
-        written = [_as_text(cell) for cell in cells]
+        written = [as_cell(cell) for cell in cells]
         changed += sum(isinstance(a, str) and a != b for a, b in zip(cells, written, strict=True))
         safe[name] = pd.Series(written, frame.index, object)
     with_columns(frame, safe).to_csv(path, sep=separator, header=names, index=False, lineterminator="\r\n")

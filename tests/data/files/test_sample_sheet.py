@@ -94,9 +94,11 @@ def test_a_row_number_in_the_sheet_is_not_taken_for_the_name(load):
     assert load(matrix, sheet, sample_column="id")[1].tolist() == SHEET.status.tolist()
 
 
-def test_names_in_another_case_or_as_r_rewrites_them_are_matched(load):
+def test_respelled_names_are_matched(load):
     with pytest.warns(UserWarning, match="as R rewrites them: 's.1 = S-1'"):
-        assert load(MATRIX.rename(columns=lambda name: name.replace("S-", "s.")))[1].tolist() == list("abbaab")
+        assert load(MATRIX.rename(columns=lambda name: name.replace("S-", "s.")))[1].tolist() == list(
+            "abbaab"
+        )
 
 
 @pytest.mark.parametrize(

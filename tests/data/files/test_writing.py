@@ -120,4 +120,4 @@ def test_bad_destinations_are_refused(tmp_path, name, message):
     (tmp_path / "in.csv").touch()
     (tmp_path / "link.csv").symlink_to(tmp_path / "in.csv")
     with pytest.raises(ValueError, match=message):
-        check_destination(tmp_path / name, str(tmp_path / "in.csv"))
+        check_destination(tmp_path / name, [str(tmp_path / "in.csv")])
