@@ -16,7 +16,8 @@ def dataset_of(X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, dict[s
     options = dict(options)
     of_data = {name: options.pop(name, None) for name in (*options_with(Role.PER_ROW), "drop")}
     regression = wants_regression(options.get("estimator"), options.get("task"), options.get("scoring"))
-    data = prepare(X, y, keep=options.get("keep"), cv=options.get("cv"), regression=regression, **of_data)
+    of_both = {name: options.get(name) for name in ("keep", "cv", "pos_label")}
+    data = prepare(X, y, regression=regression, **of_both, **of_data)
     if "cv" in options:
         options["cv"] = data.splitter.cv
     return data, options | by_name(data, *map(options.get, ("keep", "feature_groups", "costs")))

@@ -5,12 +5,24 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from fs_automl.data.cells import read_column
+from fs_automl.data.columns import Columns
+from fs_automl.data.containers import column_of, part_of
+from fs_automl.data.dependence.detection import Dependence, find_dependence
+from fs_automl.data.dependence.interpolation import interpolated_rows
+from fs_automl.data.labels import as_column
+from fs_automl.data.outliers import steering_target
 from fs_automl.data.splits import Indices, Splitter
 from fs_automl.data.table import Table, as_table
 from fs_automl.data.target import Target
 
 FEW_ROWS = 5
+_MADE_UP = (
+    "Left out {:,} rows that lie on a line between two others of their class, as SMOTE makes them: they give "
+    "their parents away in any split. To overrule that, give cv=5."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +40,10 @@ class Dataset:
     """Sentences on what was decided for the user."""
     left_out: dict[str, str] = field(default_factory=dict)
     """The reason for each column of the user's X that takes no part, by its name."""
+    likely_leaks: dict[str, str] = field(default_factory=dict)
+    """For each column that nearly copies the label, a phrase that follows its name and says how."""
+    subject_column: str | None = None
+    """The column that was found to tell only which subject a row is of."""
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -40,17 +56,46 @@ class Dataset:
         *,
         regression: bool | None = None,
         cv: Any = None,
+        order_by: Any = None,
+        pos_label: Any = None,
+        user_X: Any = None,
+        unused: Table | None = None,
     ) -> Self:
+        """With no `cv`, `groups` or `order_by`, the rows are split as their dependence calls for.
+
+        `order_by` has a time for each row, or is the name of a column. Where X has only some of the user's
+        columns, `user_X` has all, and `unused` those of the rest that have been read.
+        """
         if y is None:
             raise ValueError("Selecting features requires y to be passed, but the target y is None.")
         table = as_table(X)
         if len(table) < 2:
             raise ValueError(f"X has {len(table)} sample: too few rows to score anything on.")
-        target = Target.of(y, len(table), regression, sample_weight)
+        target = Target.of(y, len(table), regression, sample_weight, pos_label)
         if target.classes is not None and len(target.classes) < 2:
             raise ValueError("y has only one class, so there is nothing to predict.")
-        splitter = Splitter.of(cv, target.y, groups)
-        return cls(table, target, splitter, np.arange(len(table)), table.labels, _notes_on_classes(target))
+        user_X = table.X if user_X is None else user_X
+        rows = np.arange(len(table))
+        notes = []
+        if cv is None and groups is None and order_by is None:
+            if target.classes is not None and (made_up := interpolated_rows(table, target.y)).any():
+                notes.append(_MADE_UP.format(np.count_nonzero(made_up)))
+                rows = rows[~made_up]
+                table = table.take(rows)
+                target = target.take(rows).about(pos_label)
+                user_X = part_of(user_X, rows, None)
+                unused = None if unused is None else unused.take(rows)
+            found = find_dependence(table, target.y, user_X, unused)
+        else:
+            found = Dependence(groups, None if order_by is None else _times(order_by, table))
+        splitter = Splitter.of(cv, target.y, found.groups, found.times, (user_X, target.labels))
+        notes += [
+            *found.notes,
+            *_notes_on_groups(splitter),
+            *_notes_on_classes(target),
+            *_notes_on_outliers(target),
+        ]
+        return cls(table, target, splitter, rows, table.labels, tuple(notes), subject_column=found.identifier)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -92,11 +137,52 @@ class Dataset:
         """The columns of a mask."""
         return self if columns.all() else replace(self, table=self.table.select(columns))
 
+    def for_search(self) -> Self:
+        """With an outlying target clipped, so that a few rows cannot decide which columns are found."""
+
+        def clipped() -> Self | None:
+            y = self.y if self.classes is not None else steering_target(self.y)
+            return None if y is self.y else replace(self, target=replace(self.target, y=y))
+
+        return self.remember("for search", clipped) or self
+
     def remember(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         """Compute once for all the searches of these rows and columns."""
         if key not in self._memory:
             self._memory[key] = compute()
         return self._memory[key]
+
+
+def _times(order_by: Any, table: Table) -> np.ndarray:
+    if isinstance(order_by, (str, int)):
+        (position,) = Columns(table.names).positions("order_by", order_by)
+        order_by = column_of(table.select([position]).X, 0).rename(table.names[position])
+    column = as_column(order_by, "order_by")
+    if len(column) != len(table):
+        raise ValueError(f"X has {len(table)} rows, but order_by has {len(column)}.")
+    times, kind, _ = read_column(column)
+    if kind == "text" or np.isnan(times).any():
+        place = "" if column.name is None else f" of {column.name!r}"
+        raise ValueError(f"order_by needs a number or a date such as 2024-01-31 in every row{place}.")
+    return times
+
+
+def _notes_on_groups(splitter: Splitter) -> tuple[str, ...]:
+    if splitter.groups is None or splitter.groups.max() + 1 < len(splitter.groups):
+        return ()
+    return ("groups has another value in every row, so it groups nothing. Is it the right column?",)
+
+
+def _notes_on_outliers(target: Target) -> tuple[str, ...]:
+    if target.classes is not None or (clipped := steering_target(target.y)) is target.y:
+        return ()
+    excess = np.abs(target.y - clipped)
+    count = np.count_nonzero(excess)
+    farthest = pd.unique(target.y[np.argsort(-excess, kind="stable")[:count]])[:3]
+    return (
+        f"The target has {count:,} outlier(s), such as {', '.join(f'{value:g}' for value in farthest)}. "
+        "They are clipped while columns are chosen, and count in full in a score on unseen rows.",
+    )
 
 
 def _notes_on_classes(target: Target) -> tuple[str, ...]:

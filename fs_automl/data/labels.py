@@ -10,6 +10,7 @@ from fs_automl.data.cells import NO_TEXT, parse
 
 MAX_INTEGER_CLASSES = 20
 """More distinct integers than this are amounts, unless they look like class codes."""
+_ONE_TARGET = "Survival targets of (event, time), and several targets at once, are not supported."
 
 
 def as_labels(y: Any, regression: bool | None = None) -> tuple[np.ndarray, np.ndarray | None]:
@@ -17,6 +18,8 @@ def as_labels(y: Any, regression: bool | None = None) -> tuple[np.ndarray, np.nd
     column = as_column(y, "y")
     if n_missing := int(is_missing(column).sum()):
         raise ValueError(f"y is missing (NaN or empty) in {n_missing} row(s). Leave those rows out.")
+    if column.dtype == object and len(column) and isinstance(column.iloc[0], tuple):
+        raise ValueError(f"y holds tuples such as {column.iloc[0]!r}. {_ONE_TARGET}")
     if column.dtype.kind in "cM":
         raise ValueError(f"Unknown label type: y holds {column.dtype}, not classes or real numbers.")
     values, unread = parse(column, "number")
@@ -44,9 +47,12 @@ def as_column(values: Any, name: str) -> pd.Series:
         values = values.iloc[:, 0]
     if not isinstance(values, (pd.Series, pd.Index, pd.api.extensions.ExtensionArray)):
         values = np.array(values, object) if isinstance(values, (list, tuple)) else np.asarray(values)
+        if name == "y" and len(values.dtype.names or ()) > 1:
+            raise ValueError(f"y has the fields {', '.join(values.dtype.names)}. {_ONE_TARGET}")
         if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
+            hint = f" {_ONE_TARGET}" if name == "y" and values.ndim == 2 else ""
             raise ValueError(
-                f"{name} should be a 1d array, one value for each row, not of shape {values.shape}."
+                f"{name} should be a 1d array, one value for each row, not of shape {values.shape}.{hint}"
             )
         values = values.ravel()
     return pd.Series(values).infer_objects()
@@ -64,7 +70,9 @@ def _are_amounts(values: np.ndarray, floats: bool) -> bool:
     if floats and (distinct % 1).any():
         return True
     if len(distinct) <= MAX_INTEGER_CLASSES:
-        return len(distinct) > max(10, len(values) / 2)
+        # A few scattered values that seldom repeat are amounts, such as claims among many zeros.
+        scattered = len(distinct) > 4 and np.median(counts) <= 2 and np.ptp(distinct) > 5 * len(distinct)
+        return bool(scattered or len(distinct) > max(10, len(values) / 2))
     # Many classes, such as letters or people, are numbered from 0 or 1 without gaps and are of like size.
     numbered = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
     return not (numbered and counts.min() >= max(5, counts.max() / 2))

@@ -13,8 +13,9 @@ from fs_automl.data.cells import level_codes, misreading, read_as, respelling
 from fs_automl.data.columns import Columns
 from fs_automl.data.containers import as_container, column_of, part_of
 from fs_automl.data.dataset import Dataset
+from fs_automl.data.identifiers import UNREPEATED_TEXT
 from fs_automl.data.labels import as_column, is_missing
-from fs_automl.data.leaks import UNREPEATED_TEXT, leaks
+from fs_automl.data.leaks import leaks, likely_leaks
 from fs_automl.data.table import Table, extremes, names_of, read_table
 
 _MOST_NAMES = 10
@@ -30,11 +31,14 @@ def prepare(
     drop: Any = None,
     keep: Any = None,
     cv: Any = None,
+    order_by: Any = None,
+    pos_label: Any = None,
     regression: bool | None = None,
 ) -> Dataset:
     """Leave out the rows with no label, and the columns that give the answer away or never vary.
 
-    `keep` and `drop` overrule that. `y`, `groups` and `sample_weight` may each name a column of X.
+    `keep` and `drop` overrule that. `y`, `groups`, `sample_weight` and `order_by` may each name a column
+    of X.
     """
     container, labels = as_container(X)
     names = names_of(labels)
@@ -44,11 +48,13 @@ def prepare(
     if y is None:
         raise ValueError("y is None: give the labels, or the name of their column.")
     per_row = {}
-    for option, given in {"y": y, "groups": groups, "sample_weight": sample_weight}.items():
+    options = {"y": y, "groups": groups, "sample_weight": sample_weight, "order_by": order_by}
+    for option, given in options.items():
         if isinstance(given, (str, int)):
             (position,) = columns.positions(option, given)
             given = column_of(container, position).rename(names[position])
-            left_out[names[position]] = _LABEL if option == "y" else f"used as {option}"
+            if option != "order_by":  # A time may well be a feature too.
+                left_out[names[position]] = _LABEL if option == "y" else f"used as {option}"
         if given is not None:
             per_row[option] = as_column(given, option)
             if len(per_row[option]) != container.shape[0]:
@@ -62,9 +68,15 @@ def prepare(
     rows = np.flatnonzero(labelled)
     per_row = {option: column.iloc[rows] for option, column in per_row.items()}
     wanted = _remaining(names, left_out)
-    container = part_of(container, None if labelled.all() else rows, wanted if left_out else None)
-    table = read_table(container, [labels[index] for index in wanted])
-    if unusable := _unusable(table, per_row["y"], kept):
+    container = part_of(container, None if labelled.all() else rows, None)
+    table = read_table(
+        part_of(container, None, wanted if left_out else None), [labels[index] for index in wanted]
+    )
+    if _LABEL in left_out.values():
+        container = part_of(container, None, np.flatnonzero([left_out.get(name) != _LABEL for name in names]))
+    unusable = _unusable(table, per_row["y"], kept)
+    unused = table.select([name in unusable for name in table.names]) if unusable else None
+    if unusable:
         left_out |= unusable
         table = table.select(_remaining(table.names, left_out))
 
@@ -75,10 +87,26 @@ def prepare(
         _weights(per_row["sample_weight"]) if "sample_weight" in per_row else None,
         regression=regression,
         cv=_renumbered(cv, labelled),
+        order_by=per_row.get("order_by"),
+        pos_label=pos_label,
+        user_X=container,
+        unused=unused,
     )
+    _check_classes(data)
+    if data.subject_column in set(names) - kept:
+        left_out[str(data.subject_column)] = "an identifier, used as groups"
+        data = replace(data, table=data.table.select(_remaining(table.names, left_out)))
+    suspects = likely_leaks(data.table, data.target)
     left_out = {name: reason for name, reason in left_out.items() if reason != _LABEL}
-    notes = (*_notes(left_out, len(labelled) - len(rows)), *data.notes)
-    return replace(data, user_rows=rows, user_columns=labels, notes=notes, left_out=left_out)
+    notes = (*_notes(left_out, len(labelled) - len(rows)), *data.notes, *_notes_on_leaks(suspects))
+    return replace(
+        data,
+        user_rows=rows[data.user_rows],
+        user_columns=labels,
+        notes=notes,
+        left_out=left_out,
+        likely_leaks=suspects,
+    )
 
 
 def by_name(data: Dataset, keep: Any, feature_groups: Any, costs: Any) -> dict[str, Any]:
@@ -130,6 +158,19 @@ def _notes(left_out: dict[str, str], n_unlabelled: int) -> list[str]:
     return notes
 
 
+def _notes_on_leaks(suspects: dict[str, str]) -> list[str]:
+    return [
+        f"{name!r} {how}, so it is a likely leak. If it is only known after the outcome, drop it."
+        for name, how in list(suspects.items())[:_MOST_NAMES]
+    ]
+
+
+def _check_classes(data: Dataset) -> None:
+    if data.classes is not None and len(data.classes) == 2 and (counts := np.bincount(data.y)).min() < 2:
+        label = data.classes[counts.argmin()].item()
+        raise ValueError(f"Class {label!r} has one row, which cannot be both learnt from and tested on.")
+
+
 def _unusable(table: Table, y: pd.Series, kept: set[str]) -> dict[str, str]:
     """The columns to leave out, with the reasons. Text that stays is checked for slips of typing."""
     found = leaks(table, y) | _constants(table)
@@ -153,10 +194,12 @@ def _weights(column: pd.Series) -> np.ndarray:
 
 
 def _constants(table: Table) -> dict[str, str]:
-    """A gap in text counts as a value. One among numbers does not, since it is imputed."""
+    """A gap counts as a value, so a box that is ticked or empty is no constant."""
     low, high = extremes(table)
+    reasons = {int(index): "empty" for index in np.flatnonzero(np.isnan(low))}
+    single = np.flatnonzero(low == high)
+    is_full = ~np.isnan(table.select(single).cells.sum(axis=0))
     return {
-        table.names[index]: "empty" if np.isnan(low[index]) else "constant"
-        for index in np.flatnonzero(~(low < high))
-        if not table.levels[index] or not np.isnan(table.values[:, index]).any()
+        table.names[index]: reason
+        for index, reason in (reasons | dict.fromkeys(single[is_full].tolist(), "constant")).items()
     }

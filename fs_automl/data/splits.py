@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -13,12 +13,16 @@ from numpy.typing import NDArray
 from sklearn import model_selection as sk
 
 from fs_automl.checks import check_integer
+from fs_automl.data.containers import part_of
+from fs_automl.data.folds import dealt_groups, forward_pairs
 
 Indices = NDArray[np.intp]
 Pairs = list[tuple[Indices, Indices]]
 Splits: TypeAlias = Pairs | sk.LeaveOneOut
 """Leave-one-out stays a splitter, because its list would be a rows x rows array."""
 
+_MOST_GROUPS_TO_BALANCE = 300
+"""Past this, `StratifiedGroupKFold` is slow, and dealing the groups out balances as well."""
 _REPEATED = (sk.RepeatedKFold, sk.RepeatedStratifiedKFold)
 _OF_INDEPENDENT_ROWS = (
     sk.StratifiedKFold,
@@ -38,14 +42,25 @@ _OF_GROUPS = (
 
 @dataclass(frozen=True)
 class Splitter:
-    """A user's `cv`, with the labels and groups of the rows that it divides."""
+    """A user's `cv`, with the labels, groups and times of the rows that it divides."""
 
     cv: Any
     y: np.ndarray
     groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+    """What puts the rows in order for a `TimeSeriesSplit`. None is the order that they have."""
+    arguments: tuple[Any, np.ndarray] | None = None
+    """The user's X and y, for a splitter that is not scikit-learn's and so may read them."""
 
     @classmethod
-    def of(cls, cv: Any, y: np.ndarray, groups: Any = None) -> "Splitter":
+    def of(
+        cls,
+        cv: Any,
+        y: np.ndarray,
+        groups: Any = None,
+        times: np.ndarray | None = None,
+        arguments: tuple[Any, np.ndarray] | None = None,
+    ) -> "Splitter":
         if cv is None or isinstance(cv, Integral):
             cv = 5 if cv is None else cv
             check_integer("cv", cv, 2)
@@ -55,7 +70,27 @@ class Splitter:
             raise ValueError(f"cv must be a number of folds, a splitter or (train, test) pairs, not {cv!r}.")
         elif not hasattr(cv, "split"):
             cv = _checked_pairs(cv, len(y))
-        return cls(cv, y, None if groups is None else _group_numbers(groups, len(y)))
+        if times is not None:
+            cv = sk.TimeSeriesSplit(cv) if isinstance(cv, Integral) else cv
+            if not isinstance(cv, sk.TimeSeriesSplit):
+                raise ValueError(
+                    "order_by splits in time order, so cv must be a number or a TimeSeriesSplit."
+                )
+            if groups is None and (np.diff(times) > 0).all():
+                times = None
+        is_known = not hasattr(cv, "split") or type(cv).__module__.startswith(("sklearn.", "fs_automl."))
+        groups = None if groups is None else _group_numbers(groups, len(y))
+        return cls(cv, y, groups, times, None if is_known else arguments)
+
+    @property
+    def tests_single_rows(self) -> bool:
+        """Whether each split tests one row, as leave-one-out does."""
+        cv = self.cv
+        if isinstance(cv, list):
+            return all(len(test) == 1 for _, test in cv)
+        n_folds = cv if isinstance(cv, Integral) else getattr(cv, "n_splits", 0)
+        leaves_one_out = isinstance(cv, sk.LeaveOneOut) or (isinstance(cv, sk.LeavePOut) and cv.p == 1)
+        return leaves_one_out or (isinstance(cv, (Integral, sk.KFold)) and n_folds >= len(self.y))
 
     @property
     def rows_are_independent(self) -> bool:
@@ -78,7 +113,14 @@ class Splitter:
             rows
         ):
             cv = sk.TimeSeriesSplit(cv.n_splits, max_train_size=cv.max_train_size, gap=cv.gap)
-        return Splitter(cv, self.y[rows], None if self.groups is None else self.groups[rows])
+        return replace(
+            self,
+            cv=cv,
+            y=self.y[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+            arguments=self.arguments and (part_of(self.arguments[0], rows, None), self.arguments[1][rows]),
+        )
 
     def splits(self, seed: int) -> Splits:
         """The splits that `cv` describes. A number of folds is shuffled, since many files are sorted."""
@@ -118,15 +160,23 @@ class Splitter:
         units = len(self.y) if self.groups is None else len(np.unique(self.groups))
         if units < 2:
             raise ValueError("Too few rows or groups to split: a training part has only one.")
-        n_folds = min(n_folds, units)
+        n_folds = min(n_folds, units, self._most_folds_with_two_classes())
         stratified = self.y.dtype.kind != "f" and np.bincount(self.y).max() >= n_folds
         if self.groups is None:
             kind = sk.StratifiedKFold if stratified else sk.KFold
+        elif stratified and units > _MOST_GROUPS_TO_BALANCE:
+            return dealt_groups(self.y, self.groups, n_folds, seed)
         else:
-            kind = (
-                sk.StratifiedGroupKFold if stratified and units <= 2000 else sk.GroupKFold
-            )  # it is slow past that
+            kind = sk.StratifiedGroupKFold if stratified else sk.GroupKFold
         return self._split(kind(n_folds, shuffle=True, random_state=seed % 2**32))
+
+    def _most_folds_with_two_classes(self) -> int:
+        """A test fold without the rarer of two classes would reward never predicting it."""
+        if self.y.dtype.kind == "f" or self.y.max() != 1:
+            return len(self.y)
+        units = np.arange(len(self.y)) if self.groups is None else self.groups
+        fewest = min(len(pd.unique(units[self.y == code])) for code in (0, 1))
+        return fewest if fewest > 1 else len(self.y)
 
     def _split(self, cv: Any) -> Pairs:
         with warnings.catch_warnings():
@@ -134,7 +184,9 @@ class Splitter:
             warnings.filterwarnings(
                 "ignore", "The least populated class|The groups parameter|The number of unique"
             )
-            pairs = cv.split(np.empty((len(self.y), 1)), self.y, self.groups)
+            pairs = cv.split(*(self.arguments or (np.zeros((len(self.y), 1)), self.y)), self.groups)
+            if self.times is not None:
+                pairs = forward_pairs(pairs, self.times, self.groups)
             return _checked_pairs((pair for pair in pairs if len(pair[1])), len(self.y))
 
 

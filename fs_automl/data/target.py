@@ -16,25 +16,32 @@ class Target:
     y: np.ndarray
     classes: np.ndarray | None
     weights: np.ndarray | None = None
+    positive: int = 1
+    """The position of the class that a two-class score is about."""
 
     @classmethod
-    def of(cls, y: Any, n_rows: int, regression: bool | None = None, sample_weight: Any = None) -> Self:
+    def of(
+        cls,
+        y: Any,
+        n_rows: int,
+        regression: bool | None = None,
+        sample_weight: Any = None,
+        pos_label: Any = None,
+    ) -> Self:
         """With `regression` None, the values of y decide."""
         y, classes = as_labels(y, regression)
         if len(y) != n_rows:
             raise ValueError(f"X has {n_rows} rows, but y has {len(y)}.")
-        return cls(y, classes, checked_weights(sample_weight, n_rows))
+        return cls(y, classes, checked_weights(sample_weight, n_rows)).about(pos_label)
+
+    def about(self, pos_label: Any) -> Self:
+        """With this as the positive class. None is 1 or True, or else the rarer."""
+        return replace(self, positive=_positive(self.y, self.classes, pos_label))
 
     @cached_property
     def labels(self) -> np.ndarray:
         """`y` as the user wrote it, which a scorer's `pos_label` or a `class_weight` refers to."""
         return self.y if self.classes is None else self.classes[self.y]
-
-    @property
-    def positive(self) -> int:
-        """The position of the class that a two-class score is about. scikit-learn's `pos_label` is 1."""
-        classes = [] if self.classes is None else self.classes.tolist()
-        return classes.index(1) if 1 in classes else len(classes) - 1
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, y=self.y[rows], weights=None if self.weights is None else self.weights[rows])
@@ -44,6 +51,25 @@ class Target:
         assert self.classes is not None
         order = np.argsort(self.classes)
         return order[np.searchsorted(self.classes, labels, sorter=order)]
+
+
+def _positive(y: np.ndarray, classes: np.ndarray | None, pos_label: Any) -> int:
+    if classes is None or len(classes) != 2:
+        if pos_label is not None:
+            found = "numbers to predict" if classes is None else f"{len(classes)} classes"
+            raise ValueError(f"pos_label is for two classes, and y has {found}.")
+        return 0
+    labels = classes.tolist()
+    for position, label in enumerate(labels):
+        # A command line gives the label as text.
+        as_text = [str(label), f"{label:g}"] if isinstance(label, float) else [str(label)]
+        for wanted in (1, True, "true") if pos_label is None else (pos_label,):
+            if label == wanted or str(wanted) in as_text:
+                return position
+    if pos_label is not None:
+        raise ValueError(f"pos_label is {pos_label!r}, but the classes are {labels[0]!r} and {labels[1]!r}.")
+    counts = np.bincount(y)
+    return int(counts[1] <= counts[0])
 
 
 def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:

@@ -26,7 +26,7 @@ class Truth:
     weights: Array
     n_classes: int
     positive: int
-    """The class that binary F1, precision and recall look at."""
+    """The class that a two-class score is about."""
 
     @classmethod
     def of(cls, target: Target, tested: Array, split_of: Array) -> Self:
@@ -95,15 +95,50 @@ def _balanced_accuracy(truth: Truth, labels: Array) -> Array:
     return ((labels == truth.y) * truth.balanced_share).sum(axis=1)
 
 
-def _f_score(recall_part: float, average: str, truth: Truth, labels: Array) -> Array:
-    """The harmonic mean of recall and precision. A `recall_part` of 1 is recall, and of 0 precision."""
-    predicted = truth.per_class(labels, truth.weights)
-    hits = truth.per_class(labels, (labels == truth.y) * truth.weights)
-    scores = _ratio(hits, recall_part * truth.support + (1 - recall_part) * predicted)
+def _counts(truth: Truth, labels: Array) -> tuple[Array, Array]:
+    """The weight that is predicted as each class, and the part of it that is right."""
+    return truth.per_class(labels, truth.weights), truth.per_class(
+        labels, (labels == truth.y) * truth.weights
+    )
+
+
+def _overlap(miss: float, false_alarm: float, average: str, truth: Truth, labels: Array) -> Array:
+    """Hits over hits, misses and false alarms. Their weights make it F1, precision, recall or Jaccard's."""
+    predicted, hits = _counts(truth, labels)
+    scores = _ratio(hits, hits + miss * (truth.support - hits) + false_alarm * (predicted - hits))
     if average == "":
         return scores[..., truth.positive].mean(axis=1)
     parts = truth.support if average == "_weighted" else truth.support + predicted > 0
     return ((scores * parts).sum(axis=-1) / parts.sum(axis=-1)).mean(axis=1)
+
+
+def _matthews(truth: Truth, labels: Array) -> Array:
+    predicted, hits = _counts(truth, labels)
+    total = truth.support.sum(axis=-1, keepdims=True)
+    covariance = (hits * total - predicted * truth.support).sum(axis=-1)
+    of_predicted = (predicted * (predicted.sum(axis=-1, keepdims=True) - predicted)).sum(axis=-1)
+    of_true = (truth.support * (total - truth.support)).sum(axis=-1)
+    return _ratio(covariance, np.sqrt(of_predicted * of_true)).mean(axis=1)
+
+
+def _average_precision(truth: Truth, margins: Array) -> Array:
+    """The mean precision at the rank of each positive row. A split with none scores 0."""
+    total = np.zeros(len(margins))
+    for start, stop in pairwise([*truth.starts, len(truth.y)]):
+        weights = truth.weights[start:stop]
+        positives = weights * (truth.y[start:stop] == truth.positive)
+        # A margin grows with the last class, and the likeliest positives come first.
+        keys = margins[:, start:stop] * (-1 if truth.positive else 1)
+        order = np.argsort(keys, axis=1)
+        precision = _ratio(positives[order].cumsum(axis=1), weights[order].cumsum(axis=1))
+        # Rows with equal margins all get the precision at the last of them.
+        is_last = np.diff(np.take_along_axis(keys, order, axis=1), append=np.inf) != 0
+        places = np.where(is_last, np.arange(stop - start), stop - start - 1)
+        last = np.minimum.accumulate(places[:, ::-1], axis=1)[:, ::-1]
+        total += _ratio(
+            (np.take_along_axis(precision, last, axis=1) * positives[order]).sum(axis=1), positives.sum()
+        )
+    return total / len(truth.starts)
 
 
 def _area(margins: Array, positives: Array, negatives: Array) -> Array:
@@ -149,6 +184,15 @@ def _r2(truth: Truth, values: Array) -> Array:
     return np.where(truth.spread > 0, 1 - _ratio(residual, truth.spread), residual == 0).mean(axis=1)
 
 
+def _explained_variance(truth: Truth, values: Array) -> Array:
+    bias = truth.per_split(truth.weights * (values - truth.y)) / truth.per_split(truth.weights)
+    return _r2(truth, values - bias[:, truth.split])
+
+
+def _percentage_error(truth: Truth, values: Array) -> Array:
+    return -truth.mean(np.abs(values - truth.y) / np.maximum(np.abs(truth.y), np.finfo(float).eps))
+
+
 def _root_mean_square(truth: Truth, values: Array) -> Array:
     squares = truth.per_split(truth.weights * (values - truth.y) ** 2)
     return -np.sqrt(squares / truth.per_split(truth.weights)).mean(axis=1)
@@ -158,16 +202,25 @@ METRICS = {
     "accuracy": Metric("label", _accuracy),
     "balanced_accuracy": Metric("label", _balanced_accuracy),
     **{
-        name + average: Metric("label", partial(_f_score, recall_part, average), binary=not average)
-        for name, recall_part in {"f1": 0.5, "precision": 0.0, "recall": 1.0}.items()
+        name + average: Metric("label", partial(_overlap, *weights, average), binary=not average)
+        for name, weights in {
+            "f1": (0.5, 0.5),
+            "precision": (0, 1),
+            "recall": (1, 0),
+            "jaccard": (1, 1),
+        }.items()
         for average in ("", "_macro", "_weighted")
     },
-    "f1_micro": Metric("label", _accuracy),
+    **dict.fromkeys(("f1_micro", "precision_micro", "recall_micro"), Metric("label", _accuracy)),
+    "matthews_corrcoef": Metric("label", _matthews),
+    "average_precision": Metric("margin", _average_precision, binary=True),
     "roc_auc": Metric("margin", _roc_auc, binary=True),
     "roc_auc_ovr": Metric("shares", _roc_auc),
     "neg_brier_score": Metric("brier", _brier),
     "neg_log_loss": Metric("shares", _log_loss),
     "r2": Metric("value", _r2),
+    "explained_variance": Metric("value", _explained_variance),
+    "neg_mean_absolute_percentage_error": Metric("value", _percentage_error),
     "neg_mean_squared_error": Metric("value", lambda truth, values: -truth.mean((values - truth.y) ** 2)),
     "neg_root_mean_squared_error": Metric("value", _root_mean_square),
     "neg_mean_absolute_error": Metric("value", lambda truth, values: -truth.mean(np.abs(values - truth.y))),

@@ -1,19 +1,33 @@
 """How a prediction is scored."""
 
-from dataclasses import dataclass
+import re
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.dummy import DummyRegressor
+from sklearn.metrics import class_likelihood_ratios, get_scorer, get_scorer_names
 
 from fs_automl.data.dataset import Dataset
 from fs_automl.data.target import Target
 from fs_automl.metrics.batched import METRICS, Metric, Truth
+from fs_automl.metrics.constant import ConstantClassifier
+from fs_automl.metrics.decision import Thresholded, class_weights, exponents_for, thresholded
 
 DOMINANT_SHARE = 0.8
 """A class with more of the rows than this makes balanced accuracy the default."""
-_BY_FREQUENCY = ("accuracy", "f1_micro", "f1_weighted", "recall_weighted", "neg_brier_score", "neg_log_loss")
+_BY_FREQUENCY = (
+    *("accuracy", "f1_micro", "precision_micro", "recall_micro"),
+    *("f1_weighted", "recall_weighted", "neg_brier_score", "neg_log_loss"),
+)
+_LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
+_ABOUT_ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision", *_LIKELIHOOD_RATIOS)
+_OF_REGRESSION = re.compile(
+    r"(make_scorer\()?(neg_)?(r2|explained_variance|max_error|d2_(absolute|pinball|tweedie)|median_absolute"
+    r"|(root_)?mean_(squared|absolute|poisson|gamma|tweedie|pinball))"
+)
 
 
 @dataclass(frozen=True)
@@ -22,24 +36,35 @@ class Score:
 
     scoring: Any
     notes: tuple[str, ...] = ()
+    is_for_named_model: bool = False
+    """Whether the model is left to us, so that it is made to suit the score."""
+    exponents: tuple[float, ...] = ()
+    """Those of `fs_automl.metrics.decision` to choose among. With none, the estimator decides the class."""
 
     @classmethod
     def of(cls, scoring: Any, target: Target) -> Self:
         """None is accuracy, balanced accuracy where one class dominates, or R² for regression."""
-        if scoring is None and target.classes is None:
-            return cls("r2")
+        if target.classes is None:
+            return cls("r2" if scoring is None else scoring)
         if scoring is None:
             if (share := np.bincount(target.y).max() / len(target.y)) <= DOMINANT_SHARE:
                 return cls("accuracy")
             note = f"The score is balanced accuracy, because one class has {share:.0%} of the rows."
             return cls("balanced_accuracy", (note,))
-        score = cls(scoring)
-        if score.metric and score.metric.binary and target.classes is not None and len(target.classes) > 2:
-            other = "roc_auc_ovr" if scoring == "roc_auc" else f"{scoring}_macro"
+        if scoring in ("roc_auc", *_ABOUT_ONE_CLASS) and len(target.classes) > 2:
+            other = f"{scoring}_macro" if f"{scoring}_macro" in METRICS else "roc_auc_ovr"
             raise ValueError(
                 f"scoring {scoring!r} is for two classes, and y has {len(target.classes)}: use {other}."
             )
-        return score
+        if scoring not in _ABOUT_ONE_CLASS:
+            return cls(scoring)
+        label = target.classes[target.positive].item()
+        return cls(scoring, (f"The positive class of {scoring} is {label!r}. Give pos_label to change it.",))
+
+    def for_named_model(self, target: Target) -> Self:
+        """The score of a model that is left to us, which includes a threshold that suits it."""
+        exponents = () if target.classes is None else exponents_for(self.scoring, target.y, target.weights)
+        return replace(self, is_for_named_model=True, exponents=exponents)
 
     @property
     def name(self) -> str:
@@ -48,12 +73,42 @@ class Score:
 
     @property
     def metric(self) -> Metric | None:
-        """The batched form of `scoring`, if it has one."""
+        """The batched form of `scoring`, with any threshold, if it has one."""
+        metric = self._plain_metric
+        return thresholded(metric, self.exponents) if metric and self._moves_threshold else metric
+
+    @property
+    def _plain_metric(self) -> Metric | None:
         return METRICS.get(self.scoring) if isinstance(self.scoring, str) else None
+
+    @property
+    def _moves_threshold(self) -> bool:
+        return any(self.exponents) and (self._plain_metric is None or self._plain_metric.output == "label")
+
+    def check(self, data: Dataset) -> None:
+        """Refuse a score that cannot tell a right prediction from a wrong one on the splits' test rows."""
+        if not data.splitter.tests_single_rows:
+            return
+        ends = data.y.argmin(), data.y.argmax()
+        scores = np.full((2, 2), np.nan)
+        with warnings.catch_warnings(), suppress(ValueError):
+            warnings.simplefilter("ignore")
+            for tested, guessed in np.ndindex(2, 2):
+                guess = _constant_model(data.target.take(np.array([ends[guessed]])))
+                row = data.target.take(np.array([ends[tested]]))
+                scores[tested, guessed] = self.of_model(guess, np.zeros((1, 1)), row)
+        if np.isnan(scores).any() or (scores[:, 0] == scores[:, 1]).all():
+            other = "neg_mean_squared_error" if data.classes is None else "accuracy"
+            name = "R²" if self.name == "r2" else self.name
+            raise ValueError(f"{name} needs two test rows in a split: choose another cv, or {other}.")
 
     def is_defined_on(self, target: Target) -> bool:
         """ROC AUC is undefined on rows of one class, and a mean over splits leaves those out."""
         return not self.name.startswith("roc_auc") or np.ptp(target.y) > 0
+
+    def is_telling_on(self, target: Target) -> bool:
+        """Whether these rows can test a model. On one class alone, a constant guess's recall is perfect."""
+        return not self.weighs_classes_alike(target) or np.ptp(target.y) > 0
 
     def weighs_classes_alike(self, target: Target) -> bool:
         """Whether a rare class matters to the score beyond its share of the rows."""
@@ -66,18 +121,37 @@ class Score:
             return weights
         return weights / np.maximum(np.bincount(target.y, weights), fewest * weights.mean())[target.y]
 
-    def of_model(self, model: Any, X: Any, target: Target) -> float:
-        """The score of a fitted model on these rows."""
-        if metric := self.metric:
-            truth = Truth.of(target, np.arange(len(target.y)), np.zeros(len(target.y), np.intp))
-            return float(metric.score(truth, self._predictions(model, X, target, metric)[None])[0])
+    def of_model(self, model: Any, X: Any, target: Target, weights: np.ndarray | None = None) -> float:
+        """The score of a fitted model on these rows. Any class `weights` decide its predicted classes."""
+        model = model if weights is None else Thresholded(model, weights)
+        if metric := self._plain_metric:
+            return float(metric.score(_one_split(target), self.predictions(model, X, target)[None])[0])
+        if self.scoring in _LIKELIHOOD_RATIOS:
+            return self._likelihood_ratio(model, X, target)
         weighted = {} if target.weights is None else {"sample_weight": target.weights}
         return float(get_scorer(self.scoring)(model, X, target.labels, **weighted))
 
+    def of_thresholds(self, model: Any, X: Any, target: Target, training: Target) -> np.ndarray:
+        """A score for each of the `exponents`, or one if they play no part. `training` gives the shares."""
+        if not self._moves_threshold or not hasattr(model, "predict_proba") or target.classes is None:
+            return np.array([self.of_model(model, X, target)])
+        seen = target.positions(model.classes_)
+        rules = [class_weights(training.y, training.weights, len(target.classes), e) for e in self.exponents]
+        if metric := self._plain_metric:
+            labels = seen[(model.predict_proba(X) * np.array(rules)[:, None, seen]).argmax(axis=-1)]
+            return metric.score(_one_split(target), labels)
+        return np.array([self.of_model(model, X, target, weights[seen]) for weights in rules])
+
     def of_constant(self, train: Target, test: Target) -> float:
-        """The score of always guessing the training rows' mean, or their most frequent class."""
-        guess = DummyRegressor() if train.classes is None else DummyClassifier()
-        guess.fit(np.zeros((len(train.y), 1)), train.labels, train.weights)
+        """The score of always guessing the training rows' mean, or the class that scores best on them."""
+        guess = _constant_model(train)
+        if train.classes is not None and len(train.classes) == 2 and self.weighs_classes_alike(train):
+            # F1 is 0 for a guess that flags nobody, and any noise would beat that.
+            guesses = [guess, ConstantClassifier(train, 1 - guess.guess)]
+            X = np.zeros((len(train.y), 1))
+            with warnings.catch_warnings(), suppress(ValueError):
+                warnings.simplefilter("ignore")
+                guess = max(guesses, key=lambda model: round(self.of_model(model, X, train), 12))
         return self.of_model(guess, np.zeros((len(test.y), 1)), test)
 
     def loss(self, scores: Any, data: Dataset) -> Any:
@@ -93,8 +167,17 @@ class Score:
         # A scorer like R² gives a constant guess 0, but for rounding.
         return score if score < (0 if named else -1e-12) else None
 
-    def _predictions(self, model: Any, X: Any, target: Target, metric: Metric) -> np.ndarray:
-        """A fitted model's predictions of these rows, in the form that the metric takes."""
+    def _likelihood_ratio(self, model: Any, X: Any, target: Target) -> float:
+        assert target.classes is not None
+        labels = target.classes[[1 - target.positive, target.positive]]
+        ratios = class_likelihood_ratios(
+            target.labels, model.predict(X), labels=labels, sample_weight=target.weights
+        )
+        return float(ratios[0] if self.scoring == _LIKELIHOOD_RATIOS[0] else -ratios[1])
+
+    def predictions(self, model: Any, X: Any, target: Target) -> np.ndarray:
+        """A fitted model's predictions of these rows, in the form that the batched `scoring` takes."""
+        metric = METRICS[self.scoring]
         if target.classes is None:
             return model.predict(X)
         if metric.output == "label":
@@ -118,5 +201,16 @@ def scores_regression(scoring: Any) -> bool | None:
             f"Unknown scoring {scoring!r}. Give one scorer, or one of scikit-learn's names for them, "
             f"such as: {', '.join(METRICS)}."
         )
-    metric = Score(scoring).metric
-    return None if metric is None else metric.output == "value"
+    if _OF_REGRESSION.match(Score(scoring).name):
+        return True
+    return False if isinstance(scoring, str) else None
+
+
+def _constant_model(target: Target) -> Any:
+    if target.classes is not None:
+        return ConstantClassifier(target)
+    return DummyRegressor().fit(np.zeros((len(target.y), 1)), target.y, target.weights)
+
+
+def _one_split(target: Target) -> Truth:
+    return Truth.of(target, np.arange(len(target.y)), np.zeros(len(target.y), np.intp))

@@ -4,52 +4,87 @@ from bisect import bisect_left
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from fs_automl.checks import check_choice
 from fs_automl.data.dataset import Dataset
 from fs_automl.data.table import Table, as_table, as_table_like
+from fs_automl.models.scaling import SCALES, dense_scaling, sparse_scaling
 
 MAX_LEVELS = 100
 """The most frequent levels of a text column are told apart, and the rest are alike."""
 MAX_INDICATOR_CELLS = 40_000_000
 """Tall tables with much text get fewer levels a column, so that the matrix stays in memory."""
+GAP_MARK = 0.25
+"""On a scale of 0..1, this is how far apart two values usually are. A mark of 1 would rule distances."""
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn a table into a float64 matrix with no gaps. A data frame is read by name.
 
-    A missing number or date becomes the median. A text column becomes one 0/1 column for each level, all
-    zero for a missing or unseen one. Text with two levels becomes one column, as a boolean does, in which
-    anything else is 0.5.
+    A missing number or date becomes the median, and a column that had gaps in `fit` is followed by one that
+    marks them. A text column becomes one 0/1 column for each level, all zero for a missing or unseen one.
+    Text with two levels becomes one column, as a boolean does, in which anything else is 0.5.
 
     Parameters
     ----------
-    scale : "minmax" maps the numbers seen in `fit` to 0..1; None leaves them as they are.
+    scale : {"robust", "minmax", "standard"} or None, default="robust"
+        "minmax" maps the numbers seen in `fit` to 0..1. "robust" does the same, after it has clipped
+        sentinels and ranked heavy tails. "standard" clips sentinels, and gives a mean of 0 and a variance
+        of 1. None leaves numbers as they are.
+    keep_sparse : bool, default=False
+        Whether a sparse table gives a sparse matrix. Its zeros then stay zero: columns are divided by their
+        largest size or standard deviation, and nothing is shifted or clipped.
 
     Attributes
     ----------
-    names_, kinds_ : of the table's columns; a kind is "number", "date" or "text"
-    levels_ : for each column, the levels that are told apart, or None
-    owners_ : the table column of each matrix column
+    names_, kinds_ : list of str
+        Those of the table's columns. A kind is "number", "date" or "text".
+    levels_ : list
+        For each column, the levels that are told apart, or None.
+    owners_ : ndarray of int
+        The table column of each matrix column, ascending.
+    gaps_ : ndarray of int
+        The table columns whose gaps are marked.
+    lows_, spans_ : ndarray of shape (n_features_in_,)
+        With a scale, a number becomes `(number - low) / span`.
+    limits_ : dict
+        The (low, high) to which a column with sentinels is clipped first, by the column's position.
+    knots_ : dict
+        For a column with a heavy tail, some of its values and what they become.
     """
 
-    def __init__(self, scale: str | None = "minmax") -> None:
+    def __init__(self, scale: str | None = "robust", keep_sparse: bool = False) -> None:
         self.scale = scale
+        self.keep_sparse = keep_sparse
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        check_choice("scale", self.scale, ("minmax", None))
+        check_choice("scale", self.scale, SCALES)
         table = as_table(X)
         self.names_ = table.names
         self.kinds_ = table.kinds
         self.n_features_in_ = table.shape[1]
-        low, self.medians_, high = _order_statistics(table.values)
-        self.lows_ = low
-        self.spans_ = np.where(high > low, high - low, 1)
-        self.texts_ = np.array([index for index, kind in enumerate(table.kinds) if kind == "text"], int)
+        is_text = np.array(table.kinds) == "text"
+        self.sparse_output_ = self.keep_sparse and table.is_sparse
+        if self.sparse_output_:
+            scaling = sparse_scaling(table.cells, self.scale)
+        else:
+            scaling = dense_scaling(table.values, self.scale, is_text)
+        self.medians_ = scaling.medians
+        self.lows_ = scaling.lows
+        self.spans_ = np.where(scaling.spans > 0, scaling.spans, 1)
+        self.limits_ = scaling.limits
+        self.knots_ = scaling.knots
+        self.gaps_ = np.flatnonzero(scaling.has_gaps & ~is_text)
+        is_lower = (scaling.spans[self.gaps_] > 0) & (self.scale in ("robust", "minmax"))
+        self.gap_marks_ = np.where(is_lower, GAP_MARK, 1.0)
+
+        self.texts_ = np.flatnonzero(is_text)
         self.levels_: list[Any] = [None] * table.shape[1]
         widths = np.ones(table.shape[1], int)
+        widths[self.gaps_] = 2
         for index in self.texts_:
             room = min(MAX_LEVELS, max(2, MAX_INDICATOR_CELLS // (len(table) * len(self.texts_))))
             self.levels_[index], complete = _frequent_levels(table, index, room)
@@ -58,16 +93,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.owners_ = np.repeat(np.arange(table.shape[1]), widths)
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Any) -> Any:
         if not hasattr(self, "owners_"):
             raise NotFittedError("This TableEncoder is not fitted yet.")
         table = as_table_like(X, self.names_, self.kinds_)
-        numbers = np.array(table.values, order="C")
-        np.copyto(numbers, self.medians_, where=np.isnan(numbers))
-        if self.scale:
-            numbers -= self.lows_
-            numbers /= self.spans_
-        matrix = self.widened(numbers)
+        if self.sparse_output_:
+            return self._sparse_matrix(table)
+        matrix = self.widened(self._scaled(table.values))
+        matrix[:, self._gap_places()] = np.isnan(table.values[:, self.gaps_]) * self.gap_marks_
         for index in self.texts_:
             start, stop = np.searchsorted(self.owners_, (index, index + 1))
             found = _positions(table, index, self.levels_[index])
@@ -82,30 +115,54 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Values or masks over the table's columns, repeated for each of the matrix's."""
         return rows if len(self.owners_) == rows.shape[1] else rows.take(self.owners_, axis=1)
 
+    def _scaled(self, values: np.ndarray) -> np.ndarray:
+        numbers = np.array(values, order="C")
+        np.copyto(numbers, self.medians_, where=np.isnan(numbers))
+        if self.scale:
+            for index, limits in self.limits_.items():
+                numbers[:, index] = numbers[:, index].clip(*limits)
+            for index, knots in self.knots_.items():
+                numbers[:, index] = np.interp(numbers[:, index], *knots)
+            numbers -= self.lows_
+            numbers /= self.spans_
+        return numbers
+
+    def _sparse_matrix(self, table: Table) -> sparse.csr_array:
+        cells = sparse.csr_array(table.cells, dtype=float, copy=True)
+        places = np.searchsorted(self.owners_, np.arange(cells.shape[1]))
+        is_gap = np.isnan(cells.data)
+        marks = np.zeros(cells.shape[1])
+        marks[self.gaps_] = self.gap_marks_
+        spans = self.spans_[cells.indices] if self.scale else 1
+        data = np.where(is_gap, marks[cells.indices], cells.data / spans)
+        # A gap leaves its own column at zero, and moves to the next if that marks gaps.
+        indices = (places[cells.indices] + (is_gap & (data > 0))).astype(cells.indices.dtype)
+        return sparse.csr_array((data, indices, cells.indptr), shape=(len(table), len(self.owners_)))
+
+    def _gap_places(self) -> np.ndarray:
+        return np.searchsorted(self.owners_, self.gaps_) + 1
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        added: dict[str, Any] = {"keep_sparse": False}
+        if "owners_" in state:  # Encoders of 0.2.0 and before marked no gaps, and clipped nothing.
+            added |= {"sparse_output_": False, "limits_": {}, "knots_": {}}
+            added |= {"gaps_": np.empty(0, int), "gap_marks_": np.empty(0)}
+        super().__setstate__(added | state)
+
 
 class Encoded(NamedTuple):
     encoder: TableEncoder
-    X: np.ndarray
+    X: Any
 
 
-def encoded(data: Dataset, scale: str | None) -> Encoded:
+def encoded(data: Dataset, scale: str | None, keep_sparse: bool = False) -> Encoded:
     """The dataset as a matrix, made once for all its searches."""
 
     def encode() -> Encoded:
-        encoder = TableEncoder(scale=scale).fit(data.table)
+        encoder = TableEncoder(scale, keep_sparse).fit(data.table)
         return Encoded(encoder, encoder.transform(data.table))
 
-    return data.remember(("encoded", scale), encode)
-
-
-def _order_statistics(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each column's least, median and greatest value, or zeros for an empty one. One sort beats nanmedian."""
-    ordered = np.array(values.T, order="C")
-    ordered.sort()
-    last = np.maximum(len(values) - np.isnan(ordered).sum(axis=1) - 1, 0)
-    places = np.array([0 * last, last // 2, (last + 1) // 2, last])
-    low, below, above, high = np.nan_to_num(ordered[np.arange(len(ordered)), places])
-    return low, (below + above) / 2, high
+    return data.remember(("encoded", scale, keep_sparse and data.table.is_sparse), encode)
 
 
 def _frequent_levels(table: Table, index: int, room: int) -> tuple[list[str], bool]:

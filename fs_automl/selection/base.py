@@ -16,7 +16,11 @@ from fs_automl.selection.task import wants_regression
 class SelectorBase(SelectorMixin, BaseEstimator):
     """A subclass gives `check` and `fit_dataset`, which calls `_select`."""
 
-    __metadata_request__fit: ClassVar[dict[str, bool | None]] = {"groups": True, "sample_weight": None}
+    __metadata_request__fit: ClassVar[dict[str, bool | None]] = {
+        "groups": True,
+        "sample_weight": None,
+        "order_by": None,
+    }
 
     def fit(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Self:
         """Select among the columns of X.
@@ -31,7 +35,8 @@ class SelectorBase(SelectorMixin, BaseEstimator):
             Rows of one group stay on one side of every split.
         **params : dict
             May hold `sample_weight`. As in `GridSearchCV`, it is passed on to the score and to an estimator
-            that takes it, so a weight of 2 is not the same as a repeated row.
+            that takes it, so a weight of 2 is not the same as a repeated row. May also hold `order_by`, a
+            column's name or a time for each row: every split then tests on later rows than it trains on.
 
         Returns
         -------
@@ -43,10 +48,21 @@ class SelectorBase(SelectorMixin, BaseEstimator):
         validate_data(self, X, skip_check_array=True)
         return self
 
-    def dataset(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Dataset:
+    def dataset(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, order_by: Any = None
+    ) -> Dataset:
         """The arguments of `fit` as one object, checked against every option."""
         regression = wants_regression(self.estimator, self.task, self.scoring)
-        data = Dataset.of(X, y, groups, sample_weight, regression=regression, cv=self.cv)
+        data = Dataset.of(
+            X,
+            y,
+            groups,
+            sample_weight,
+            regression=regression,
+            cv=self.cv,
+            order_by=order_by,
+            pos_label=self.pos_label,
+        )
         self.check(data)
         return data
 

@@ -61,6 +61,10 @@ class Ranking:
 
     def _correlation(self) -> np.ndarray:
         """Squared correlation with the target, which for two classes orders columns as the F-test does."""
+        if self.data.table.is_sparse and self.data.n_columns > _AT_ONCE:
+            encoder, X = encoded(self.data, "standard", keep_sparse=True)
+            # The contrasts sum to zero, so the columns need no centring.
+            return np.bincount(encoder.owners_, ((X.T @ self._contrasts()) ** 2).sum(axis=1))
         blocks = np.arange(self.data.n_columns) // _AT_ONCE
         if blocks[-1]:  # a block at a time, to spare an encoded copy of the whole table
             parts = (replace(self, data=self.data.select(blocks == block)) for block in range(blocks[-1] + 1))

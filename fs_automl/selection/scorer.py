@@ -23,15 +23,32 @@ class SubsetScorer:
 
     Parameters
     ----------
-    X, y : a table and its labels or targets
-    cv : as in `cross_val_score`, so a number of folds is not shuffled. With `groups`, folds keep them whole.
-    n_neighbors, weights : as in `KNeighborsClassifier`
-    n_jobs : threads for the compiled KNN, and processes for any other estimator
-    random_state : seeds the order of distance ties, and a splitter or estimator that has no seed
-    estimator : None for the compiled KNN, "svm", "linear", "forest", "boosting", or any estimator
-    scoring : as in `cross_val_score`. None is accuracy, or R² for regression.
-    task : "classification" or "regression", where `y`, `scoring` and `estimator` leave it open
-    groups, sample_weight : one for each row
+    X : DataFrame, array or sparse matrix of shape (n_samples, n_features)
+        The table.
+    y : array-like of shape (n_samples,)
+        The labels, or the numbers to predict.
+    cv : int, splitter or iterable, default=5
+        As in `cross_val_score`, so a number of folds is not shuffled. With `groups`, folds keep them whole.
+    n_neighbors : int, default=5
+        As in `KNeighborsClassifier`.
+    n_jobs : int, default=1
+        Threads for a compiled model, and processes for any other.
+    random_state : int, RandomState or None, default=0
+        Seeds the order of distance ties, and a splitter or estimator that has no seed.
+    estimator : str or estimator, default=None
+        "knn", "svm", "linear", "forest", "boosting", or any estimator. None is the compiled KNN.
+    scoring : str or callable, default=None
+        As in `cross_val_score`, so no threshold is moved. None is accuracy, or R² for regression.
+    weights : {"uniform", "distance"}, default="uniform"
+        As in `KNeighborsClassifier`.
+    task : {"classification", "regression"}, default=None
+        For where `y`, `scoring` and `estimator` leave it open.
+    groups : array-like of shape (n_samples,), default=None
+        Rows of one group stay on one side of every split.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weighs the score, and goes to an estimator that takes it.
+    pos_label : label, default=None
+        The class that a two-class score is about. None is 1 or True, or else the rarer.
 
     Examples
     --------
@@ -57,15 +74,20 @@ class SubsetScorer:
         task: str | None = None,
         groups: Any = None,
         sample_weight: Any = None,
+        pos_label: Any = None,
     ) -> None:
         seed = seed_of(random_state)
-        data = Dataset.of(X, y, groups, sample_weight, regression=wants_regression(estimator, task, scoring))
+        regression = wants_regression(estimator, task, scoring)
+        cv = 5 if cv is None else cv
+        data = Dataset.of(X, y, groups, sample_weight, regression=regression, cv=cv, pos_label=pos_label)
         regression = data.classes is None
-        if groups is None and (cv is None or isinstance(cv, Integral)):
-            cv = check_cv(cv, data.y, classifier=not regression)
-        splits = Splitter.of(cv, data.y, groups).splits(seed)
+        splitter = data.splitter
+        if groups is None and isinstance(cv, Integral):
+            splitter = Splitter.of(check_cv(cv, data.y, classifier=not regression), data.y)
+        splits = splitter.splits(seed)
         score = Score.of(scoring or ("r2" if regression else "accuracy"), data.target)
         family = family_of(estimator, ModelOptions(regression, score, None, n_neighbors, weights))
+        score.check(data)
         family.check(data, score)
         self.n_features = data.n_columns
         self._validation = family.validation(data, score, splits, seed, n_jobs)

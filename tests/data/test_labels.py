@@ -81,3 +81,21 @@ def test_the_task_can_be_given():
 def test_bad_labels_are_refused_with_the_cause(y, regression, message):
     with pytest.raises(ValueError, match=message):
         as_labels(y, regression)
+
+
+@pytest.mark.parametrize("amounts", [[728, 4018, 95, 1200, 1200, 333, 2750, 41], np.arange(1, 17) ** 3 * 1.0])
+def test_a_few_amounts_among_zeros_are_numbers(amounts):
+    assert as_labels(np.append(np.zeros(400, int), amounts))[1] is None
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        np.array([(True, 3.0), (False, 5.0)], dtype=[("event", bool), ("time", float)]),
+        pd.DataFrame({"event": [1, 0], "time": [3.0, 5.0]}),
+        pd.Series([(1, 3.0), (0, 5.0)]),
+    ],
+)
+def test_a_survival_target_is_refused_by_name(y):
+    with pytest.raises(ValueError, match="Survival"):
+        as_labels(y)

@@ -29,15 +29,15 @@ def left_out(name, column, y=Y):
         ("x0", RNG.permutation(REISSUED), "identifier"),
         ("Sample code number", RNG.permutation(ISSUED), "identifier"),
         ("customerID", RNG.permutation(ISSUED), "identifier"),
-        ("patient_id", np.arange(N) // 5, "consider it for groups"),
-        ("patient_id", np.arange(N) // 40 * 7, "consider it for groups"),
-        ("a", [f"P{row // 5}" for row in range(N)], "consider it for groups"),
+        ("patient_id", np.arange(N) // 5, "used as groups"),
+        ("patient_id", np.arange(N) // 40 * 7, "used as groups"),
+        ("a", [f"P{row // 5}" for row in range(N)], "used as groups"),
         ("a", [f"{value:x}z" for value in REISSUED], "identifier"),
         ("a", np.array(["yes", "no", "maybe"])[Y], "copy of the label"),
         ("a", np.array([0.7, -2, 0.1])[Y], "copy of the label"),
         ("a", np.where(NOISE > 1, np.nan, Y), "copy of the label"),
         ("a", np.array(["moved", None, "price"])[Y], "copy of the label"),
-        ("a", np.where(NOISE > 1, np.nan, 4), "constant"),
+        ("a", np.full(N, 4), "constant"),
         ("a", [None] * N, "empty"),
     ],
 )
@@ -64,6 +64,7 @@ def test_columns_that_are_no_use_on_new_rows_are_left_out(name, column, reason):
         ("store_id", RNG.integers(0, 12, N)),
         ("city", RNG.integers(0, 80, N).astype(str).astype(object) + "ton"),
         ("day", pd.date_range("2020", periods=N)),
+        ("ticked", np.where(NOISE > 1, 1, np.nan)),
         ("flagged", np.where(NOISE > 1, "x", None)),
     ],
 )
@@ -98,7 +99,7 @@ def frame():
 def test_keep_and_drop_overrule(frame):
     data = prepare(frame, "label", keep="row", drop=[1])
     pd.testing.assert_frame_equal(data.table.X, frame[["row", "b", "c"]])
-    assert data.notes == ("Left out 'a': dropped on request.",)
+    assert data.notes[0] == "Left out 'a': dropped on request."
 
 
 def test_positions_count_in_the_users_table(frame):

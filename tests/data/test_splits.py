@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import model_selection as sk
 
+from fs_automl.data.preparation import prepare
 from fs_automl.data.splits import Splitter
 
 Y = np.repeat([0, 1], [70, 30])
@@ -40,3 +42,39 @@ def test_a_number_of_folds_is_stratified_and_shuffled_by_the_seed():
         == splitter.splits(0)[0][1].tolist()
         != splitter.splits(1)[0][1].tolist()
     )
+
+
+def test_rows_of_one_time_stay_on_one_side_and_a_gap_is_kept():
+    times = np.random.default_rng(0).integers(30, size=100)
+    for train, test in nested(Splitter.of(sk.TimeSeriesSplit(3, gap=2), Y, times=times)):
+        assert times[train].max() < times[test].min()
+    for train, test in Splitter.of(sk.TimeSeriesSplit(3, gap=2), Y, times=times).splits(0):
+        assert np.count_nonzero(times < times[test].min()) == len(train) + 2
+
+
+def test_many_groups_are_dealt_into_stratified_folds():
+    groups = np.arange(3000) // 3
+    y = (groups % 50 == 0) * 1
+    pairs = Splitter.of(5, y, groups).splits(0)
+    assert [(len(test), y[test].sum()) for _, test in pairs] == [(600, 12)] * 5
+    assert not any(set(groups[train]) & set(groups[test]) for train, test in pairs)
+    assert pairs[0][1].tolist() != Splitter.of(5, y, groups).splits(1)[0][1].tolist()
+
+
+@pytest.mark.parametrize("positives", [2, 3])
+def test_every_test_fold_holds_the_rare_class(positives):
+    y = (np.arange(100) < positives) * 1
+    assert [y[test].sum() for _, test in Splitter.of(5, y).held_out(5, 0)] == [1] * positives
+
+
+def test_a_splitter_of_the_users_own_gets_the_real_columns_and_labels():
+    class ByWard:
+        def split(self, X, y, groups):
+            assert set(y) == {"ill", "well"}
+            return sk.LeaveOneGroupOut().split(X, groups=X["ward"])
+
+    X = pd.DataFrame({"a": np.random.default_rng(0).normal(size=100), "ward": np.arange(100) % 5})
+    splitter = prepare(X, np.where(Y, "ill", "well"), drop="ward", cv=ByWard()).splitter
+    for train, test in nested(splitter):
+        assert X.ward[test].nunique() == 1
+        assert not set(X.ward[train]) & set(X.ward[test])

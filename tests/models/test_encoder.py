@@ -6,9 +6,10 @@ import polars as pl
 import pytest
 import skops.io
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, OneHotEncoder, StandardScaler
 
 from fs_automl.data.table import as_table
 from fs_automl.models import encoder
@@ -39,7 +40,8 @@ def test_numbers_are_imputed_and_scaled_from_the_training_rows_as_in_scikit_lear
     before = X.copy()
     imputer = SimpleImputer(strategy="median", keep_empty_features=True)
     for scale, reference in (("minmax", make_pipeline(imputer, MinMaxScaler())), (None, imputer)):
-        ours = TableEncoder(scale).fit(X[:20]).transform(X)
+        fitted = TableEncoder(scale).fit(X[:20])
+        ours = fitted.transform(X)[:, np.unique(fitted.owners_, return_index=True)[1]]
         assert_allclose(ours, reference.fit(X[:20]).transform(X), atol=1e-12)
     assert_array_equal(X, before)
 
@@ -119,3 +121,59 @@ def test_skops_need_trust_only_the_encoder(frame):
     fitted = TableEncoder().fit(frame)
     loaded = skops.io.loads(skops.io.dumps(fitted), trusted=[TableEncoder])
     assert_array_equal(loaded.transform(frame), fitted.transform(frame))
+
+
+def test_robust_is_minmax_on_well_behaved_columns():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=500), rng.random(500), rng.poisson(2, 500), rng.random(500) < 0.02])
+    assert_array_equal(TableEncoder().fit_transform(X), TableEncoder("minmax").fit_transform(X))
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda b: np.append(b[:-1], 9999),
+        lambda b: np.append(b[:-1], -1e12),
+        lambda b: np.exp(2.5 * b),
+        lambda b: np.sinh(3 * b),
+    ],
+)
+def test_robust_scaling_gives_a_wild_column_the_spread_of_a_clean_one(spoil):
+    clean = np.random.default_rng(0).normal(size=500)
+    expected = TableEncoder().fit_transform(clean[:, None])[:-1, 0]
+    found = TableEncoder().fit_transform(spoil(clean)[:, None])[:-1, 0]
+    assert np.corrcoef(found, expected)[0, 1] > 0.99
+    assert found.std() == pytest.approx(expected.std(), rel=0.2)
+    assert TableEncoder("minmax").fit_transform(spoil(clean)[:, None])[:-1].std() < expected.std() / 2
+
+
+def test_standard_scaling_is_scikit_learns_but_for_a_sentinel():
+    X = np.random.default_rng(0).lognormal(size=(300, 2))
+    X[0] = X.max(axis=0)
+    expected = StandardScaler().fit_transform(X)
+    X[X[:, 1].argmax(), 1] = 1e6
+    assert_allclose(TableEncoder("standard").fit_transform(X), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("scale", ["robust", "minmax", "standard", None])
+def test_a_gap_can_be_told_from_any_value(scale):
+    X = pd.DataFrame({"box": [1, np.nan, 1, np.nan], "dose": [1, 2, np.nan, 3], "full": [1, 2, 3, 4]})
+    encoder = TableEncoder(scale).fit(X)
+    assert encoder.owners_.tolist() == [0, 0, 1, 1, 2]
+    matrix = encoder.transform(X)
+    assert matrix[:, 1].tolist() == [0, 1, 0, 1]
+    assert (matrix[:, 3] > 0).tolist() == [False, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("scale", "scaler"), [("robust", MaxAbsScaler()), ("standard", StandardScaler(with_mean=False))]
+)
+def test_a_sparse_table_can_stay_sparse(scale, scaler):
+    X = sparse.random_array((50, 6), density=0.3, rng=0, format="csr")
+    X.data[0] = np.nan
+    gappy = X.indices[0]
+    matrix = TableEncoder(scale, keep_sparse=True).fit_transform(X)
+    assert sparse.issparse(matrix)
+    numbers = np.delete(matrix.toarray(), gappy + 1, axis=1)
+    assert_allclose(numbers, scaler.fit_transform(np.nan_to_num(X.toarray())))
+    assert_array_equal(matrix.toarray()[:, gappy + 1] > 0, np.isnan(X.toarray()[:, gappy]))

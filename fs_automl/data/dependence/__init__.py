@@ -1,0 +1,1 @@
+"""Rows that are not independent: copies, the visits of one subject, and a series that drifts."""

@@ -1,0 +1,45 @@
+"""The model that is scored on unseen rows and delivered: a family's fit, made to suit the score."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fs_automl.data.dataset import Dataset
+from fs_automl.data.outliers import without_sentinels
+from fs_automl.metrics.decision import class_weights
+from fs_automl.metrics.score import Score
+from fs_automl.models.family import Family, Fitted
+
+_FOLDS = 3
+_MOST_TEST_ROWS = 10_000
+
+
+def fit_model(family: Family, data: Dataset, score: Score, seed: int) -> tuple[Fitted, np.ndarray | None]:
+    """Fit a model to all columns of `data`.
+
+    Returns
+    -------
+    fitted : Fitted
+        The encoder and the estimator. A user's own estimator is just as if it were fitted by hand.
+    class_weights : ndarray or None
+        For `fs_automl.metrics.decision.predict`. They are None where the estimator decides itself.
+    """
+    if score.is_for_named_model and data.classes is None:
+        data = replace(data, target=replace(data.target, y=without_sentinels(data.y)))
+    fitted = family.fit(data, score, seed)
+    if not score.exponents or data.classes is None or not hasattr(fitted.estimator, "predict_proba"):
+        return fitted, None
+    exponent = score.exponents[0] if len(score.exponents) == 1 else _best_exponent(family, data, score, seed)
+    weights = class_weights(data.y, data.weights, len(data.classes), exponent)
+    return fitted, weights[data.target.positions(fitted.estimator.classes_)]
+
+
+def _best_exponent(family: Family, data: Dataset, score: Score, seed: int) -> float:
+    scores = []
+    for train, test in data.splitter.held_out(_FOLDS, seed):
+        known = data.take(train)
+        unseen = data.take(np.sort(np.random.default_rng(seed).permutation(test)[:_MOST_TEST_ROWS]))
+        fitted = family.fit(known, score, seed)
+        X = fitted.encoder.transform(unseen.table)
+        scores.append(score.of_thresholds(fitted.estimator, X, unseen.target, data.target))
+    return score.exponents[int(np.nansum(scores, axis=0).argmax())]
