@@ -40,12 +40,26 @@ class Score:
     """Whether the model is left to us, so that it is made to suit the score."""
     exponents: tuple[float, ...] = ()
     """Those of `fs_automl.metrics.decision` to choose among. With none, the estimator decides the class."""
+    imbalance: float = 1.0
+    """If the score weighs classes alike, the rows of the commonest class for each row of the next.
+
+    It is at most the number of rows of that next class.
+    """
 
     @classmethod
     def of(cls, scoring: Any, target: Target) -> Self:
         """None is accuracy, balanced accuracy where one class dominates, or R² for regression."""
         if target.classes is None:
             return cls("r2" if scoring is None else scoring)
+        score = cls._for_classes(scoring, target)
+        if not score.weighs_classes_alike(target):
+            return score
+        second, first = np.sort(np.bincount(target.y, minlength=2))[-2:]
+        return replace(score, imbalance=float(min(first / max(second, 1), max(second, 1))))
+
+    @classmethod
+    def _for_classes(cls, scoring: Any, target: Target) -> Self:
+        assert target.classes is not None
         if scoring is None:
             if (share := np.bincount(target.y).max() / len(target.y)) <= DOMINANT_SHARE:
                 return cls("accuracy")

@@ -20,6 +20,7 @@ from fs_automl.models.knn.scores import KnnValidation
 from fs_automl.models.validation import Validation
 from fs_automl.ranges import Range, Ranges
 
+_USUAL_NEIGHBOURS = 5
 _MOST_NEIGHBOURS = 25
 _SECONDS_FOR_A_PAIR = 5e-12
 """For each pair of rows and each column. Keeping the nearest costs as much as 20 columns."""
@@ -39,7 +40,9 @@ class KnnFamily(Family):
     @classmethod
     def standing_in_for(cls, estimator: Any, options: ModelOptions) -> Self:
         kind = KNeighborsRegressor if options.regression else KNeighborsClassifier
-        return cls(kind(options.n_neighbors, weights=options.weights), options.scale, named=True)
+        # To find a rare class, the neighbours must be enough to hold one of its rows more often than not.
+        usual = int(np.clip(1.25 * options.score.imbalance, _USUAL_NEIGHBOURS, 2 * _MOST_NEIGHBOURS))
+        return cls(kind(options.n_neighbors or usual, weights=options.weights), options.scale, named=True)
 
     def cost(self, n_rows: float, n_columns: int) -> float:
         return _SECONDS_FOR_A_PAIR * n_rows**2 * (min(n_columns, 200) + 20)
@@ -48,7 +51,8 @@ class KnnFamily(Family):
         return score.metric is None
 
     def space(self, n_rows: int) -> Ranges:
-        most = min(_MOST_NEIGHBOURS, max(n_rows // 8, 5))
+        most = min(_MOST_NEIGHBOURS, max(n_rows // 8, _USUAL_NEIGHBOURS))
+        most = max(most, min(2 * self.estimator.n_neighbors, n_rows // 8))
         return {"n_neighbors": Range(1, most, log=True)} if self.named else {}
 
     def parameters(self) -> dict[str, Any]:
