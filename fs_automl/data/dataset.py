@@ -44,6 +44,10 @@ class Dataset:
     """For each column that nearly copies the label, a phrase that follows its name and says how."""
     subject_column: str | None = None
     """The column that was found to tell only which subject a row is of."""
+    split_notes: tuple[str, ...] = ()
+    """Those of the `notes` that are about dependent rows."""
+    known_rows: Indices | None = None
+    """The rows that an encoder may learn from. None is all."""
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -89,13 +93,18 @@ class Dataset:
         else:
             found = Dependence(groups, None if order_by is None else _times(order_by, table))
         splitter = Splitter.of(cv, target.y, found.groups, found.times, (user_X, target.labels))
-        notes += [
-            *found.notes,
-            *_notes_on_groups(splitter),
-            *_notes_on_classes(target),
-            *_notes_on_outliers(target),
-        ]
-        return cls(table, target, splitter, rows, table.labels, tuple(notes), subject_column=found.identifier)
+        split_notes = (*notes, *found.notes, *_notes_on_groups(splitter))
+        all_notes = (*split_notes, *_notes_on_classes(target), *_notes_on_outliers(target))
+        return cls(
+            table,
+            target,
+            splitter,
+            rows,
+            table.labels,
+            all_notes,
+            subject_column=found.identifier,
+            split_notes=split_notes,
+        )
 
     def __len__(self) -> int:
         return len(self.table)
@@ -131,6 +140,7 @@ class Dataset:
             target=self.target.take(rows),
             splitter=self.splitter.take(rows),
             user_rows=self.user_rows[rows],
+            known_rows=None,
         )
 
     def select(self, columns: np.ndarray) -> Self:

@@ -60,16 +60,22 @@ def _positive(y: np.ndarray, classes: np.ndarray | None, pos_label: Any) -> int:
             raise ValueError(f"pos_label is for two classes, and y has {found}.")
         return 0
     labels = classes.tolist()
+    wanted = 1 if pos_label is None else pos_label
+    if wanted in labels:
+        return labels.index(wanted)
     for position, label in enumerate(labels):
-        # A command line gives the label as text.
-        as_text = [str(label), f"{label:g}"] if isinstance(label, float) else [str(label)]
-        for wanted in (1, True, "true") if pos_label is None else (pos_label,):
-            if label == wanted or str(wanted) in as_text:
-                return position
+        if _spelling(label) == _spelling(wanted):
+            return position
     if pos_label is not None:
         raise ValueError(f"pos_label is {pos_label!r}, but the classes are {labels[0]!r} and {labels[1]!r}.")
     counts = np.bincount(y)
     return int(counts[1] <= counts[0])
+
+
+def _spelling(label: Any) -> str:
+    """A command line gives a label as text, in which 1, 1.0 and true are all the same."""
+    text = str(label).removesuffix(".0")
+    return {"true": "1", "false": "0"}.get(text.lower(), text)
 
 
 def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:

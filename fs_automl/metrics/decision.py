@@ -9,6 +9,7 @@ best for accuracy. An exponent of 1 is best for balanced accuracy: with two clas
 base rate. For a score such as F1, the best exponent lies between, and is chosen by cross-validation.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,9 @@ import numpy as np
 from sklearn.utils import get_tags
 
 from fs_automl.metrics.batched import Metric, Truth
+
+Rules = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
+"""From class codes, row weights and the number of classes to rows of `class_weights` to choose among."""
 
 UNEQUAL_CLASSES = 2
 """The threshold moves only if the commonest class has more than this many times the rows of the rarest."""
@@ -75,15 +79,14 @@ class Thresholded:
         return get_tags(self._estimator)
 
 
-def thresholded(metric: Metric, exponents: tuple[float, ...]) -> Metric:
-    """A metric of predicted classes as one of probabilities, with the best of the exponents for each mask."""
-    return Metric("shares", partial(_best_score, metric, exponents), metric.binary)
+def thresholded(metric: Metric, rules: Rules) -> Metric:
+    """A metric of predicted classes as one of probabilities, with the best of the rules for each mask."""
+    return Metric("shares", partial(_best_score, metric, rules), metric.binary)
 
 
-def _best_score(metric: Metric, exponents: tuple[float, ...], truth: Truth, shares: np.ndarray) -> np.ndarray:
+def _best_score(metric: Metric, rules: Rules, truth: Truth, shares: np.ndarray) -> np.ndarray:
     scores = []
-    for exponent in exponents:
-        weights = class_weights(truth.y, truth.weights, truth.n_classes, exponent)
+    for weights in rules(truth.y, truth.weights, truth.n_classes):
         if truth.n_classes == 2:  # This is several times quicker than argmax over so short an axis.
             labels = (shares[..., 1] * weights[1] > shares[..., 0] * weights[0]).astype(np.intp)
         else:

@@ -40,6 +40,8 @@ class Score:
     """Whether the model is left to us, so that it is made to suit the score."""
     exponents: tuple[float, ...] = ()
     """Those of `fs_automl.metrics.decision` to choose among. With none, the estimator decides the class."""
+    decision_weights: tuple[float, ...] = ()
+    """A weight for each class that was settled beforehand, to use in place of the `exponents`."""
     imbalance: float = 1.0
     """If the score weighs classes alike, the rows of the commonest class for each row of the next.
 
@@ -89,7 +91,12 @@ class Score:
     def metric(self) -> Metric | None:
         """The batched form of `scoring`, with any threshold, if it has one."""
         metric = self._plain_metric
-        return thresholded(metric, self.exponents) if metric and self._moves_threshold else metric
+        return thresholded(metric, self._rules) if metric and self._moves_threshold else metric
+
+    @property
+    def is_about_one_class(self) -> bool:
+        """Whether it matters which class is the positive one."""
+        return self.scoring in _ABOUT_ONE_CLASS
 
     @property
     def _plain_metric(self) -> Metric | None:
@@ -98,6 +105,12 @@ class Score:
     @property
     def _moves_threshold(self) -> bool:
         return any(self.exponents) and (self._plain_metric is None or self._plain_metric.output == "label")
+
+    def _rules(self, y: np.ndarray, weights: np.ndarray | None, n_classes: int) -> np.ndarray:
+        """The class weights to choose among, for a model of these class codes."""
+        if self.decision_weights:
+            return np.array([self.decision_weights])
+        return np.array([class_weights(y, weights, n_classes, exponent) for exponent in self.exponents])
 
     def check(self, data: Dataset) -> None:
         """Refuse a score that cannot tell a right prediction from a wrong one on the splits' test rows."""
@@ -108,7 +121,7 @@ class Score:
         with warnings.catch_warnings(), suppress(ValueError):
             warnings.simplefilter("ignore")
             for tested, guessed in np.ndindex(2, 2):
-                guess = _constant_model(data.target.take(np.array([ends[guessed]])))
+                guess = _usual_guess(data.target.take(np.array([ends[guessed]])))
                 row = data.target.take(np.array([ends[tested]]))
                 scores[tested, guessed] = self.of_model(guess, np.zeros((1, 1)), row)
         if np.isnan(scores).any() or (scores[:, 0] == scores[:, 1]).all():
@@ -150,15 +163,19 @@ class Score:
         if not self._moves_threshold or not hasattr(model, "predict_proba") or target.classes is None:
             return np.array([self.of_model(model, X, target)])
         seen = target.positions(model.classes_)
-        rules = [class_weights(training.y, training.weights, len(target.classes), e) for e in self.exponents]
+        rules = self._rules(training.y, training.weights, len(target.classes))
         if metric := self._plain_metric:
-            labels = seen[(model.predict_proba(X) * np.array(rules)[:, None, seen]).argmax(axis=-1)]
+            labels = seen[(model.predict_proba(X) * rules[:, None, seen]).argmax(axis=-1)]
             return metric.score(_one_split(target), labels)
         return np.array([self.of_model(model, X, target, weights[seen]) for weights in rules])
 
     def of_constant(self, train: Target, test: Target) -> float:
-        """The score of always guessing the training rows' mean, or the class that scores best on them."""
-        guess = _constant_model(train)
+        """The score of the `constant_model` on other rows."""
+        return self.of_model(self.constant_model(train), np.zeros((len(test.y), 1)), test)
+
+    def constant_model(self, train: Target) -> Any:
+        """A model that always guesses the training rows' mean, or the class that scores best on them."""
+        guess = _usual_guess(train)
         if train.classes is not None and len(train.classes) == 2 and self.weighs_classes_alike(train):
             # F1 is 0 for a guess that flags nobody, and any noise would beat that.
             guesses = [guess, ConstantClassifier(train, 1 - guess.guess)]
@@ -166,7 +183,7 @@ class Score:
             with warnings.catch_warnings(), suppress(ValueError):
                 warnings.simplefilter("ignore")
                 guess = max(guesses, key=lambda model: round(self.of_model(model, X, train), 12))
-        return self.of_model(guess, np.zeros((len(test.y), 1)), test)
+        return guess
 
     def loss(self, scores: Any, data: Dataset) -> Any:
         """1 - score, or an error as a share of a constant guess's, so that alpha suits any unit."""
@@ -220,7 +237,7 @@ def scores_regression(scoring: Any) -> bool | None:
     return False if isinstance(scoring, str) else None
 
 
-def _constant_model(target: Target) -> Any:
+def _usual_guess(target: Target) -> Any:
     if target.classes is not None:
         return ConstantClassifier(target)
     return DummyRegressor().fit(np.zeros((len(target.y), 1)), target.y, target.weights)

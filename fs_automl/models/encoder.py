@@ -159,7 +159,8 @@ def encoded(data: Dataset, scale: str | None, keep_sparse: bool = False) -> Enco
     """The dataset as a matrix, made once for all its searches."""
 
     def encode() -> Encoded:
-        encoder = TableEncoder(scale, keep_sparse).fit(data.table)
+        known = data.table if data.known_rows is None else data.table.take(data.known_rows)
+        encoder = TableEncoder(scale, keep_sparse).fit(known)
         return Encoded(encoder, encoder.transform(data.table))
 
     return data.remember(("encoded", scale, keep_sparse and data.table.is_sparse), encode)
