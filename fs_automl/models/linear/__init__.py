@@ -1,0 +1,1 @@
+"""Ridge, logistic and multinomial regression: compiled cross-validation, and a search for best subsets."""

@@ -1,0 +1,109 @@
+"""Ridge, logistic and multinomial regression as a family."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from fs_automl.data.dataset import Dataset
+from fs_automl.data.splits import Splits, as_pairs
+from fs_automl.metrics.score import Score
+from fs_automl.models.encoder import TableEncoder, encoded
+from fs_automl.models.family import ESTIMATOR, Family, Fitted, ModelOptions
+from fs_automl.models.fitting import fit_copy, seeded
+from fs_automl.models.guide import Guide
+from fs_automl.models.linear.estimators import is_linear, is_plain
+from fs_automl.models.linear.folds import Folds, LogisticFolds, RidgeFolds
+from fs_automl.models.linear.guide import LinearGuide
+from fs_automl.models.linear.validation import LinearValidation
+from fs_automl.models.validation import RefitValidation, Validation
+from fs_automl.ranges import Range, Ranges
+
+_STANDARD = "standard"
+_TOLERANCE = 2e-10
+_MOST_DENSE_CELLS = 2e7
+_GUIDE_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class LinearFamily(Family):
+    """By name, the model gets standardised numbers. A user's own estimator gets them as they are."""
+
+    name = "linear"
+    has_path = True
+
+    @classmethod
+    def of(cls, estimator: Any, options: ModelOptions) -> Self | None:
+        if estimator == cls.name:
+            return cls._named(options)
+        return cls(estimator, None) if is_plain(estimator) else None
+
+    @classmethod
+    def standing_in_for(cls, estimator: Any, options: ModelOptions) -> Self | None:
+        return cls._named(options) if is_linear(estimator) else None
+
+    @classmethod
+    def _named(cls, options: ModelOptions) -> Self:
+        estimator = Ridge() if options.regression else LogisticRegression(tol=1e-6, max_iter=1000)
+        return cls(estimator, options.scale and _STANDARD, named=True)
+
+    def cost(self, n_rows: float, n_columns: int) -> float:
+        width = min(n_columns / 2 + 1, 500)
+        if isinstance(self.estimator, Ridge):
+            # Its Gram matrices are made once, and spread over the masks of a search.
+            return 2e-6 + 5e-11 * width**3 + 1e-12 * n_rows * width**2
+        return 2e-4 + n_rows * (5e-8 + 4e-9 * width + 5e-11 * width**2)
+
+    def refits(self, score: Score) -> bool:
+        return score.metric is None or not is_plain(self.estimator)
+
+    def space(self, n_rows: int) -> Ranges:
+        if not self.named:
+            return {}
+        if isinstance(self.estimator, Ridge):
+            return {f"{ESTIMATOR}alpha": Range(0.01, 1000.0, log=True)}
+        return {f"{ESTIMATOR}C": Range(0.001, 100.0, log=True)}
+
+    def validation(
+        self, data: Dataset, score: Score, splits: Splits, seed: int, n_jobs: int | None
+    ) -> Validation:
+        encoder, X = encoded(data, self.scale, keep_sparse=True)
+        stays_sparse = sparse.issparse(X) and np.prod(X.shape) > _MOST_DENSE_CELLS
+        if self.refits(score) or stays_sparse or not self._converges(X, data):
+            estimator = seeded(self.estimator, seed)
+            pairs = as_pairs(splits, len(data))
+            return RefitValidation(estimator, X, encoder.owners_, data.target, score, pairs, n_jobs)
+        X = X.toarray() if sparse.issparse(X) else X
+        folds: Folds
+        if data.classes is None:
+            folds = RidgeFolds(X, data.y, data.weights, splits, self.estimator.alpha)
+        else:
+            C = self.estimator.C
+            folds = LogisticFolds(X, data.y, data.weights, splits, len(data.classes), C, _TOLERANCE)
+        return LinearValidation(folds, encoder, data.target, score, splits, n_jobs)
+
+    def guide(self, data: Dataset, score: Score, splits: Splits, seed: int, n_jobs: int | None) -> Guide:
+        if data.classes is not None and not isinstance(splits, list):
+            splits = data.splitter.held_out(_GUIDE_FOLDS, seed)  # Only a ridge leaves one out for free.
+        # A penalty on the user's own units says nothing about standardised columns.
+        penalty = 1.0
+        if self.scale and is_plain(self.estimator):
+            penalty = self.estimator.alpha if data.classes is None else 1 / self.estimator.C
+        return LinearGuide(encoded(data, _STANDARD), data.target, score, splits, penalty, n_jobs)
+
+    def fit(self, data: Dataset, score: Score, seed: int) -> Fitted:
+        encoder = TableEncoder(self.scale, keep_sparse=True).fit(data.table)
+        X = encoder.transform(data.table)
+        return Fitted(encoder, fit_copy(seeded(self.estimator, seed), X, data.target))
+
+    def _converges(self, X: Any, data: Dataset) -> bool:
+        """Whether the estimator reaches the optimum, as the kernels do. On raw values it may stop early."""
+        if self.named or data.classes is None:
+            return True
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = fit_copy(self.estimator, X, data.target)
+        return bool(np.max(getattr(model, "n_iter_", 0)) < self.estimator.max_iter)

@@ -1,0 +1,214 @@
+"""The best subset of each size: forward and backward steps with swaps, each confirmed by an exact fit."""
+
+import time
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from fs_automl.models.linear.copies import CopyCharges
+from fs_automl.models.linear.design import Units
+from fs_automl.models.linear.objectives import Fit, Objective
+
+CHARGE = 2.0
+"""Akaike's charge for a coefficient, which makes the deviance an estimate of that on unseen rows."""
+MOST_FEATURES = 120
+"""A subset that grows roughly is not refitted past this many features."""
+_LEAST_GAIN = 0.05
+
+
+class SubsetSearch:
+    """Minimises the deviance plus charges for coefficients and for copies.
+
+    Parameters
+    ----------
+    objective : Objective
+        The model.
+    counts : ndarray of shape (units,)
+        The number of the table's columns in each unit. A size is a sum of these.
+    prices : ndarray of shape (units,) or None
+        What each unit costs, above zero. Units then enter by their gain for each price.
+    tries : int
+        How many of the moves with the best forecasts are fitted.
+    deadline : float
+        Past this `time.monotonic()`, subsets only grow.
+    """
+
+    def __init__(
+        self, objective: Objective, counts: np.ndarray, prices: np.ndarray | None, tries: int, deadline: float
+    ) -> None:
+        self._objective = objective
+        self._counts = counts
+        self._has_prices = prices is not None
+        self._prices = counts if prices is None else prices
+        self._tries = tries
+        self._deadline = deadline
+        self._copies = CopyCharges(objective.design)
+        self._charges = CHARGE * objective.outputs * objective.degrees_of_freedom() + self._copies.of_kept()
+        self._fits: dict[Units, Fit] = {}
+        self._losses: dict[Units, float] = {}
+        self._forecasts: dict[Units, np.ndarray] = {}
+        self._rate = 0.0
+        """What a price of 1 is worth in loss at this size: as much as the last unit to enter gave for it."""
+        self._empty = self._fit((), None)
+
+    def best(self, sizes: Sequence[int], count: int) -> list[list[Units]]:
+        """For each of the ascending sizes, the `count` best subsets that were found, best first.
+
+        The way down starts from a larger model, and so finds columns that only help together.
+        """
+        rates = {}
+        fit = self._empty
+        for size in sizes:
+            fit = self._grow(fit, size)
+            rates[size] = self._rate
+            fit = self._swap(fit, size)
+        if self._has_time():
+            fit = self._grow_roughly(fit, 2 * sizes[-1] + 20)
+            for size in reversed(sizes):
+                fit = self._grow(self._shrink(fit, size), size)
+                self._rate = rates[size]
+                fit = self._swap(fit, size)
+        leaders = []
+        for size in sizes:
+            self._rate = rates[size]
+            full = [fit for fit in self._fits.values() if self._is_full(fit, size)]
+            leaders.append([fit.units for fit in sorted(full, key=self._priced_loss)[:count]])
+        return leaders
+
+    def order(self, first: Units) -> list[int]:
+        """All units: these, and then the others roughly as they would enter."""
+        order = list(first)
+        fit = self._fit(first, self._empty)
+        while len(order) < len(self._counts):
+            is_last = len(fit.positions) >= MOST_FEATURES or not self._has_time()
+            order += self._entrants(fit, len(self._counts) if is_last else 1 + len(order) // 3)
+            if is_last:
+                break
+            fit = self._fit(order, fit)
+        return order + np.setdiff1d(np.arange(len(self._counts)), order).tolist()
+
+    def gains(self, size: int) -> np.ndarray:
+        """The most that each unit has to offer for its price, to any model on a rough way to this size."""
+        fit = self._empty
+        keys = self._addition_keys(fit)
+        while self._size(fit.units) < min(size, self._counts.sum()) and len(fit.positions) < MOST_FEATURES:
+            fit = self._fit((*fit.units, *self._entrants(fit, 1 + len(fit.units))), fit)
+            keys = np.minimum(keys, self._addition_keys(fit))
+        return -keys
+
+    def _has_time(self) -> bool:
+        return time.monotonic() < self._deadline
+
+    def _size(self, units: Iterable[int]) -> int:
+        return int(self._counts[list(units)].sum())
+
+    def _open_units(self, fit: Fit, size: int) -> np.ndarray:
+        """Which units could join the fit within this size."""
+        is_open = self._counts <= size - self._size(fit.units)
+        is_open[list(fit.units)] = False
+        return is_open
+
+    def _is_full(self, fit: Fit, size: int) -> bool:
+        if not size - self._counts.max() < self._size(fit.units) <= size:
+            return len(fit.units) == len(self._counts) and self._size(fit.units) <= size
+        return not self._open_units(fit, size).any()
+
+    def _fit(self, units: Iterable[int], near: Fit | None) -> Fit:
+        key = tuple(sorted(units))
+        if key not in self._fits:
+            fit = self._fits[key] = self._objective.fit(key, near)
+            charge = self._charges[list(key)].sum() + self._copies.of(key)[:, list(key)].sum() / 2
+            self._losses[key] = fit.deviance + charge
+        return self._fits[key]
+
+    def _loss(self, fit: Fit) -> float:
+        return self._losses[fit.units]
+
+    def _priced_loss(self, fit: Fit) -> float:
+        return self._loss(fit) + self._rate * self._prices[list(fit.units)].sum()
+
+    def _changes(self, fit: Fit, swaps: bool) -> np.ndarray:
+        """The forecast change in the loss from each move, laid out as `Objective.forecast` is."""
+        if fit.units in self._forecasts:
+            return self._forecasts[fit.units]
+        chosen = list(fit.units)
+        changes = self._objective.forecast(fit, swaps) - fit.deviance
+        copies = self._copies.of(fit.units)
+        charges = self._charges + copies.sum(axis=0)
+        changes[:, :-1] += charges
+        changes[:-1, :-1] -= copies
+        changes[:-1] -= charges[chosen, None]
+        changes[:, chosen] = np.inf
+        if swaps:
+            self._forecasts[fit.units] = changes
+        return changes
+
+    def _addition_keys(self, fit: Fit) -> np.ndarray:
+        return _for_price(self._changes(fit, False)[-1, :-1], self._prices)
+
+    def _grow(self, fit: Fit, size: int) -> Fit:
+        """Add the best unit until no other fits within the size."""
+        while len(candidates := np.flatnonzero(self._open_units(fit, size))):
+            order = np.argsort(self._addition_keys(fit)[candidates], kind="stable")
+            candidates = candidates[order[: self._tries if self._has_time() else 1]]
+            grown = [self._fit((*fit.units, unit), fit) for unit in candidates.tolist()]
+            changes = np.array([self._loss(larger) for larger in grown]) - self._loss(fit)
+            keys = _for_price(changes, self._prices[candidates])
+            if self._has_prices:
+                self._rate = max(-keys.min(), 0.0)
+            fit = grown[keys.argmin()]
+        return fit
+
+    def _entrants(self, fit: Fit, count: int) -> list[int]:
+        """The best additions by one forecast, at least one and none of them a copy of another."""
+        entrants = []
+        is_copy = np.zeros(len(self._counts), bool)
+        outside = len(self._counts) - len(fit.units)
+        for unit in np.argsort(self._addition_keys(fit), kind="stable")[:outside].tolist():
+            if not is_copy[unit]:
+                entrants.append(unit)
+                if len(entrants) == count:
+                    break
+                is_copy |= self._copies.of((unit,))[0] > 0
+        return entrants
+
+    def _grow_roughly(self, fit: Fit, size: int) -> Fit:
+        while self._size(fit.units) < min(size, self._counts.sum()) and len(fit.positions) < MOST_FEATURES:
+            count = min(size - self._size(fit.units), 1 + len(fit.units) // 2)
+            fit = self._fit((*fit.units, *self._entrants(fit, count)), fit)
+        return fit
+
+    def _shrink(self, fit: Fit, size: int) -> Fit:
+        """Remove the unit that is least missed for its price until the rest fit within the size."""
+        while self._size(fit.units) > size:
+            prices = self._prices[list(fit.units)]
+            order = np.argsort(-_for_price(-self._changes(fit, False)[:-1, -1], prices), kind="stable")
+            fit = self._fit(fit.units[: order[0]] + fit.units[order[0] + 1 :], fit)
+        return fit
+
+    def _swap(self, fit: Fit, size: int) -> Fit:
+        """Exchange one unit for another while that lowers the loss."""
+        while fit.units and self._has_time():
+            chosen = list(fit.units)
+            changes = self._changes(fit, True)[:-1, :-1] + self._rate * (
+                self._prices - self._prices[chosen, None]
+            )
+            changes[self._counts - self._counts[chosen, None] > size - self._size(chosen)] = np.inf
+            best = fit
+            for move in np.argsort(changes, axis=None, kind="stable")[: self._tries].tolist():
+                at, unit = divmod(move, changes.shape[1])
+                if np.isfinite(changes[at, unit]):
+                    rate = self._rate
+                    rival = self._grow(self._fit((*chosen[:at], *chosen[at + 1 :], unit), fit), size)
+                    self._rate = rate
+                    if self._priced_loss(rival) < self._priced_loss(best) - _LEAST_GAIN:
+                        best = rival
+            if best is fit:
+                break
+            fit = best
+        return fit
+
+
+def _for_price(changes: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    """Keys that put first the most gain for each price, and then the harmless and cheap."""
+    return np.where(changes < 0, changes / prices, changes * prices)
