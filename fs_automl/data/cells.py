@@ -21,7 +21,8 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 LOCAL_DATE = re.compile(rf"(\d\d?[-/. ](\d\d?|{_MONTH})|{_MONTH} \d\d?,?)[-/. ](\d\d){{1,2}}( .*)?", re.I)
 _DRESSED_NUMBER = r"[-+\u2212(<>~$€£¥\s]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?([%$€£¥)]|\s\D{1,5})?"
 _BOOLEANS = {"true": "1", "false": "0"}
-_FULL_WIDTH = str.maketrans({chr(ord(sign) + 0xFEE0): sign for sign in "0123456789+-."})  # NFKC makes 10² 102
+_FULL_WIDTH = str.maketrans({chr(ord(sign) + 0xFEE0): sign for sign in "0123456789+-."})
+"""NFKC would do too, but it also makes 102 of 10²."""
 _ISO_DATE = r"\d{4}[-/]\d\d[-/]\d\d"
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC").as_unit("s")
 _SECOND = np.timedelta64(1, "s")
@@ -32,7 +33,7 @@ def read_column(column: pd.Series) -> tuple[np.ndarray, Kind, list[str] | None]:
     """The values, the kind and, for text, the sorted levels that the values count in."""
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {column.name!r} holds complex numbers.")
-    if not isinstance(column.dtype, pd.CategoricalDtype) and not starts_with_words(column):
+    if not _is_categorical(column) and not starts_with_words(column):
         # A glance at the first cells rules out other text without parsing all of it.
         glance = column.dropna().iloc[:_GLANCE]
         kinds: list[Kind] = ["date"] if _holds_dates(column) else ["number", "date"]
@@ -89,7 +90,7 @@ def level_codes(column: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 def misreading(column: pd.Series, levels: list[str]) -> str | None:
     """Say so if numbers or dates would be read as text, which makes unrelated levels of them."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or len(levels) <= 10:
+    if _is_categorical(column) or len(levels) <= 10:
         return None
     sample = levels[:: len(levels) // 1000 + 1]
     forms: list[tuple[Kind, str, str]] = [
@@ -116,6 +117,11 @@ def respelling(name: str, levels: list[str]) -> str | None:
     return None
 
 
+def _is_categorical(column: pd.Series) -> bool:
+    """Arrow's dictionaries have the same scalar type as pandas' categories."""
+    return column.dtype.type is pd.CategoricalDtype.type
+
+
 def _holds_dates(column: pd.Series) -> bool:
     return column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype)
 
@@ -124,7 +130,7 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
     """Codes (-1 where missing) and the distinct cells, so that each is parsed once."""
     try:
         codes, cells = pd.factorize(column)
-    except (TypeError, NotImplementedError):  # lists and dicts cannot be hashed
+    except (TypeError, NotImplementedError):  # Lists and dicts cannot be hashed.
         codes, cells = pd.factorize(column.astype(object).map(str, na_action="ignore"))
     return codes, cells.tolist()
 

@@ -11,7 +11,16 @@ import pandas as pd
 from scipy import sparse
 
 from fs_automl.data.cells import Kind, level_codes, read_as, read_column
-from fs_automl.data.containers import as_container, has_labels, part_of
+from fs_automl.data.containers import (
+    as_container,
+    as_pandas,
+    column_of,
+    has_labels,
+    is_number_dtype,
+    is_sparse_dtype,
+    part_of,
+    sparse_matrix_of,
+)
 
 MAX_CELLS = 250_000_000
 """That is 2 GB as float64. Of a sparse table, only the filled cells count."""
@@ -49,8 +58,9 @@ class Table:
 
     @property
     def X(self) -> Any:
-        """These rows and columns as the user gave them."""
-        return part_of(self.container, self.rows, self.columns)
+        """These rows and columns as the user gave them. Sparse numbers come as a CSR array."""
+        part = part_of(self.container, self.rows, self.columns)
+        return part.tocsr() if sparse.issparse(part) else part
 
     @property
     def cells(self) -> Any:
@@ -61,7 +71,7 @@ class Table:
     def values(self) -> np.ndarray:
         """Dense float64. NaN is a gap, a text column holds positions in its `levels`, and a date seconds."""
         check_size(*self.shape)
-        return np.asarray(self.cells.toarray() if self.is_sparse else self.cells, float)
+        return np.asarray(self.cells.toarray(order="C") if self.is_sparse else self.cells, float)
 
     def take(self, rows: Any) -> Self:
         """A view of some rows, given by positions or by a mask."""
@@ -103,21 +113,19 @@ def as_table_like(X: Any, names: list[str], kinds: Sequence[Kind]) -> Table:
         if table.kinds != kinds:
             raise ValueError("The table's columns are not of the kinds that were seen in fit.")
         return table
-    container, labels = as_container(X)
     if has_labels(X):
-        container = part_of(container, None, np.array(_positions(list(map(str, labels)), names)))
-    elif len(labels) != len(names):
+        frame = as_pandas(X)
+        X = frame.iloc[:, _positions(list(map(str, frame.columns.tolist())), names)]
+    container, labels = as_container(X)
+    if len(labels) != len(names):
         raise ValueError(f"X has {len(labels)} features, but the encoder is expecting {len(names)}.")
     return read_table(container, list(names), kinds)
 
 
 def as_frame(X: Any) -> pd.DataFrame:
-    """A dense pandas frame with the user's dtypes, and text for names."""
+    """A pandas frame with the user's dtypes, and text for names. Sparse columns stay sparse."""
     container, labels = as_container(X)
-    if sparse.issparse(container):
-        check_size(*container.shape)
-        container = container.toarray()
-    return pd.DataFrame(container, copy=False).set_axis(names_of(labels), axis=1)
+    return _frame_of(container).set_axis(names_of(labels), axis=1)
 
 
 def names_of(labels: Sequence[Hashable]) -> list[str]:
@@ -129,6 +137,7 @@ def names_of(labels: Sequence[Hashable]) -> list[str]:
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
+    """Refuse to hold a dense table of this shape if it is past the limit."""
     if n_rows * n_columns > MAX_CELLS:
         raise ValueError(
             f"The table has {n_rows:,} x {n_columns:,} cells, and the limit is {MAX_CELLS:,}. "
@@ -141,27 +150,22 @@ def read_table(container: Any, labels: list[Hashable], expected: Sequence[Kind] 
     for count, noun in zip(container.shape, ("sample", "feature"), strict=True):
         if not count:
             raise ValueError(f"X has 0 {noun}(s) (shape={container.shape}) while a minimum of 1 is required.")
-    if not sparse.issparse(container):
-        check_size(*container.shape)
     names = names_of(labels)
     kinds: list[Kind] = ["number"] * len(names) if expected is None else list(expected)
     levels: list[list[str] | None] = [None] * len(names)
     if _holds_only_numbers(container) and set(kinds) == {"number"}:
+        if not sparse.issparse(container):
+            check_size(*container.shape)
         numbers = _plain_numbers(container)
     else:
-        container = container.toarray() if sparse.issparse(container) else container
-        frame = pd.DataFrame(container, copy=False).set_axis(names, axis=1)
-        plain = np.array([_is_number(dtype) for dtype in frame.dtypes]) & (np.array(kinds) == "number")
-        numbers = np.empty(frame.shape)
-        numbers[:, plain] = frame.loc[:, plain].to_numpy(float)
-        for index in np.flatnonzero(~plain):
-            column = frame.iloc[:, index]
-            if expected is None:
-                numbers[:, index], kinds[index], levels[index] = read_column(column.infer_objects())
-            elif kinds[index] == "text":
-                numbers[:, index], levels[index] = level_codes(column)
-            else:
-                numbers[:, index] = read_as(column.infer_objects(), kinds[index])
+        frame = _frame_of(container).set_axis(names, axis=1)
+        numbers = _read_frame(frame, kinds, levels, infer=expected is None)
+    if sparse.issparse(numbers) and numbers.nnz > MAX_CELLS:
+        raise ValueError(f"The table has {numbers.nnz:,} filled cells, and the limit is {MAX_CELLS:,}.")
+    if sparse.issparse(numbers) and set(kinds) == {"number"}:
+        # Estimators would make a dense array of a frame in which only some columns are sparse.
+        container = numbers
+
     table = Table(container, numbers, labels, names, levels, kinds)
     low, high = extremes(table)
     if (huge := (high > _LARGEST) | (low < -_LARGEST)).any():
@@ -176,18 +180,49 @@ def extremes(table: Table) -> tuple[np.ndarray, np.ndarray]:
     """Each column's least and greatest value, or NaN for an empty one. A sparse table stays sparse."""
     cells = table.cells
     if table.is_sparse:
-        cells = cells.astype(float).tocsc()
+        cells = cells.astype(float, copy=False)
         return cells.nanmin(axis=0).toarray(), cells.nanmax(axis=0).toarray()
     return np.fmin.reduce(cells).astype(float), np.fmax.reduce(cells).astype(float)
 
 
-def _is_number(dtype: Any) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+def _frame_of(container: Any) -> pd.DataFrame:
+    if sparse.issparse(container):
+        return pd.DataFrame.sparse.from_spmatrix(container)
+    return pd.DataFrame(container, copy=False)
+
+
+def _read_frame(frame: pd.DataFrame, kinds: list[Kind], levels: list[list[str] | None], infer: bool) -> Any:
+    """The cells as numbers, which are sparse if most columns are. Fills in `levels`, and `kinds` if asked."""
+    are_numbers = np.array(kinds) == "number"
+    dtypes = frame.dtypes.tolist()
+    stay_sparse = are_numbers & [is_sparse_dtype(dtype) for dtype in dtypes]
+    if stay_sparse.mean() <= 0.5:
+        stay_sparse[:] = False
+    dense = np.flatnonzero(~stay_sparse)
+    check_size(len(frame), len(dense))
+
+    numbers = np.empty((len(frame), len(dense)))
+    plain = (are_numbers & [is_number_dtype(dtype) for dtype in dtypes])[dense]
+    numbers[:, plain] = frame.iloc[:, dense[plain]].to_numpy(float)
+    for place in np.flatnonzero(~plain):
+        index = dense[place]
+        column = column_of(frame, index)
+        if infer:
+            numbers[:, place], kinds[index], levels[index] = read_column(column.infer_objects())
+        elif kinds[index] == "text":
+            numbers[:, place], levels[index] = level_codes(column)
+        else:
+            numbers[:, place] = read_as(column.infer_objects(), kinds[index])
+    if not stay_sparse.any():
+        return numbers
+    parts = [sparse_matrix_of(frame.loc[:, stay_sparse]), sparse.csc_array(numbers)]
+    order = np.argsort(np.concatenate([np.flatnonzero(stay_sparse), dense]))
+    return sparse.hstack(parts, format="csc")[:, order]
 
 
 def _holds_only_numbers(container: Any) -> bool:
     dtypes = set(container.dtypes) if isinstance(container, pd.DataFrame) else {container.dtype}
-    return all(map(_is_number, dtypes))
+    return all(map(is_number_dtype, dtypes))
 
 
 def _plain_numbers(container: Any) -> Any:

@@ -4,6 +4,7 @@ import decimal
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -110,3 +111,45 @@ def test_rows_and_columns_are_taken_with_their_names_and_levels():
 def test_bad_tables_are_refused_with_the_cause(X, message):
     with pytest.raises(ValueError, match=message):
         as_table(X)
+
+
+@pytest.mark.parametrize(("cells", "kind"), [([7, 0, 9], "number"), (["b", "a", "b"], "text")])
+def test_a_few_ordinary_columns_leave_a_sparse_frame_sparse(cells, kind):
+    matrix = sparse.csr_array(np.array([[0, 1.5, 0], [2, 0, 0], [0, NAN, 4]]))
+    frame = pd.DataFrame.sparse.from_spmatrix(matrix, columns=["a", "b", "c"])
+    frame.insert(1, "other", cells)
+    table = as_table(frame)
+    assert table.is_sparse
+    assert table.kinds == ["number", kind, "number", "number"]
+    dense = pd.DataFrame({name: np.asarray(frame[name]) for name in frame})
+    assert_array_equal(table.take([2, 0]).select([1, 2]).values, as_table(dense).values[[2, 0], 1:3])
+
+
+def test_zeros_of_a_sparse_matrix_are_not_counted_or_stored():
+    table = as_table(sparse.csr_array(([1.0, 2.0], ([0, 5], [3, 3])), shape=(100_000, 10_000)))
+    assert table.select([3]).values.sum() == 3
+    with pytest.raises(ValueError, match="columns, and the limit"):
+        as_table(sparse.csr_array((2, 10**12)))
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (pa.array([datetime.date(1970, 1, 2), None]), "date"),
+        (pa.array([datetime.datetime(1970, 1, 2), None], pa.timestamp("ms", "UTC")), "date"),
+        (pa.array([datetime.timedelta(days=1), None]), "number"),
+        (pa.array([decimal.Decimal(DAY), None]), "number"),
+        (pa.array([DAY, None]), "number"),
+    ],
+)
+def test_arrow_and_polars_columns_are_read_as_numpy_ones_are(cells, kind):
+    columns = pa.table({"a": cells})
+    for frame in (columns.to_pandas(types_mapper=pd.ArrowDtype), pl.from_arrow(columns)):
+        table = as_table(frame)
+        assert table.kinds == [kind]
+        assert_array_equal(table.values[:, 0], [DAY, NAN])
+
+
+def test_an_arrow_dictionary_is_a_category():
+    codes = pa.table({"a": pa.array(["02134", "10001", None]).dictionary_encode()})
+    assert as_table(codes.to_pandas(types_mapper=pd.ArrowDtype)).levels == [["02134", "10001"]]
