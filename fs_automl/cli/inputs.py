@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from sklearn.model_selection import TimeSeriesSplit
 
 from fs_automl.cli.messages import note
-from fs_automl.cli.options import DATA, FILE, given
+from fs_automl.cli.options import FILE, given
 from fs_automl.cli.values import named_columns
-from fs_automl.data.cells import read_column
 from fs_automl.data.files.loading import read_source
 from fs_automl.data.files.source import Source
 from fs_automl.options import Role, options_with
@@ -57,22 +54,5 @@ def read_input(name: str, options: dict[str, Any]) -> Input:
     if len(options.get("algo", ())) == 1:
         options["algo"] = options["algo"][0]
     covariates = named("covariates", given(FILE).get("covariates", []))
-    order_by = [named("order_by", time) for time in [given(DATA).get("order_by")] if time]
-    X, y = source.split(target, [*covariates, *named_columns(options), *order_by])
-    if order_by:
-        order = _time_order(X[order_by[0]])
-        X, y = X.iloc[order], y.iloc[order]
-        cv = options.get("cv", 5)
-        options["cv"] = TimeSeriesSplit(cv) if isinstance(cv, int) else cv
-        if not isinstance(options["cv"], TimeSeriesSplit):
-            raise ValueError("order_by splits in time order, so cv must be a number or time.")
+    X, y = source.split(target, [*covariates, *named_columns(options)])
     return Input(source, X, y, options)
-
-
-def _time_order(column: pd.Series) -> np.ndarray:
-    values, kind, _ = read_column(column)
-    if kind == "text" or np.isnan(values).any():
-        raise ValueError(
-            f"order_by needs a number or a date such as 2024-01-31 in every row of {column.name!r}."
-        )
-    return np.argsort(values, kind="stable")

@@ -73,12 +73,12 @@ FILE = _group(
 )
 DATA = _group(
     ("data", str, "SOURCE", "A file, a bundled set's name or openml:ID. May stand first, without --data."),
-    ("order_by", str, "COLUMN", "Sort the rows by this date or number, and split them in time order."),
 )
 COLUMNS = _group(
     ("target", str, "COLUMN", "The column to predict, by name or 0-based position; -1 is the last."),
     ("drop", values.names, "A,B", "Columns to leave out."),
     ("groups", str, "COLUMN", "Rows that share its value stay on one side of every split."),
+    ("order_by", str, "COLUMN", "A date or number. Every split tests on later rows than it trains on."),
     ("sample_weight", str, "COLUMN", "Each row's weight."),
 )
 CONSTRAINTS = _group(
@@ -95,10 +95,10 @@ MODEL = _group(
     ("task", values.word, "NAME", "classification or regression. By default, told from the target."),
     ("scoring", str, "NAME", "Any of scikit-learn's scorers. [accuracy, balanced_accuracy or r2]"),
     ("pos_label", str, "LABEL", "The class that a two-class score is about. [1 or true, or else the rarer]"),
-    ("cv", values.splitter, "KIND", "5 (stratified folds), 5x3 (repeated), time[:FOLDS[:GAP]] or loo. [5]"),
+    ("cv", values.splitter, "KIND", "5, 5x3, time[:FOLDS[:GAP]] or loo. [5, split as dependent rows need]"),
     ("n_neighbors", int, "K", "KNN's k. Giving it pins it."),
     ("weights", values.word, "NAME", "KNN's votes: uniform or distance."),
-    ("scale", values.word, "NAME", "minmax, robust, or none to use the values as given."),
+    ("scale", values.word, "NAME", "robust, minmax, or none to use the values as given. [robust]"),
 )
 SEARCH = _group(
     ("alpha", float, "X", "The weight of the error in the fitness; the rest is size. Giving it pins it."),

@@ -8,7 +8,7 @@ import fs_automl
 from fs_automl.api.common import dataset_of
 from fs_automl.cli.inputs import read_input, read_table
 from fs_automl.cli.messages import note
-from fs_automl.cli.options import DATA, FILE, WORK, given
+from fs_automl.cli.options import FILE, WORK, given
 from fs_automl.data.files.names import listed
 from fs_automl.data.files.source import Source
 from fs_automl.data.files.svmlight import with_columns_of_zeros
@@ -59,7 +59,6 @@ def _search(name: str, options: dict[str, Any]) -> _Choice:
     if isinstance(table.options.get("algo"), list):
         raise ValueError("select runs one algorithm. tune chooses among several.")
     per_row = [table.options[option] for option in options_with(Role.PER_ROW) if option in table.options]
-    per_row += [table.source.column("order_by", time) for time in [given(DATA).get("order_by")] if time]
     data, options = dataset_of(table.X, table.y, table.options)
     shown = options.pop("progress", True)
     with progress_bar(shown, desc="Searching", unit=" subsets", leave=False, delay=1) as bar:

@@ -114,9 +114,9 @@ def test_tune_gives_what_the_api_gives(run, visits, calls):
 def test_order_by_tests_only_on_later_rows(run, visits, calls):
     run("tune", "visits.csv", "--target=sick", "--order-by=day", "--drop=row", *STUDY, "--track", "false")
     ((X, _, result),) = calls
-    assert X.day.tolist() == sorted(visits.day)
     pairs = [*result.splits, *((fold.train, fold.test) for fold in result.folds)]
-    assert all(train.max() < test.min() for train, test in pairs)
+    days = X.day[visits.sick.notna()].to_numpy()
+    assert all(days[train].max() < days[test].min() for train, test in pairs)
 
 
 def test_a_study_resumes_from_the_storage_in_the_environment(run, monkeypatch, tmp_path):
