@@ -143,6 +143,11 @@ def walk_in_the_index(rng):
     return X.set_index("date").iloc[::-1], y[::-1], times[::-1]
 
 
+def unnamed_times(rng):
+    X, y, times = random_walk(rng)
+    return X.drop(columns="date").assign(x10=times / 4), y, times
+
+
 def undated_walks(rng):
     return noise(rng, 600).cumsum(), rng.normal(size=600).cumsum(), np.arange(600)
 
@@ -227,6 +232,11 @@ def sorted_by_a_feature(rng):
     return X, np.sin(3 * X.b.to_numpy())
 
 
+def curve_on_a_grid(rng):
+    X = noise(rng, 300).assign(dose=np.linspace(0, 6, 300))
+    return X, np.sin(X.dose.to_numpy()) + 0.2 * rng.normal(size=300)
+
+
 def a_cluster_for_each_class(rng):
     X, _, subjects = visits(rng, 20, 25)
     return X, subjects
@@ -255,7 +265,7 @@ GROUPED = [
     unmarked_triples,
     unmarked_subjects_in_runs,
 ]
-DRIFTING = [random_walk, shuffled_trend, weekly_walk, walk_in_the_index, undated_walks]
+DRIFTING = [random_walk, shuffled_trend, weekly_walk, walk_in_the_index, unnamed_times, undated_walks]
 INDEPENDENT = [
     plain,
     few_flags,
@@ -272,6 +282,7 @@ INDEPENDENT = [
     sorted_by_class,
     sorted_by_target,
     sorted_by_a_feature,
+    curve_on_a_grid,
     a_cluster_for_each_class,
     serial_names,
 ]

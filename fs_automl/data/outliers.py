@@ -10,6 +10,7 @@ SENTINEL_GAP = 10
 HEAVY_RANGE = 10
 """A heavy tail stretches the range to this many interquartile ranges. A normal column has 4 to 7."""
 _TUKEY_FENCE = 1.5
+_MOST_SLIPS = 0.05
 
 
 def sorted_columns(values: np.ndarray) -> np.ndarray:
@@ -51,7 +52,8 @@ def sentinel_limits(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def without_sentinels(y: np.ndarray) -> np.ndarray:
     """A regression target to fit a model to. It is `y` itself if that has no sentinel."""
     (low,), (high,) = sentinel_limits(y[:, None])
-    return y if np.isinf([low, high]).all() else y.clip(low, high)
+    # Many rows far from the rest are no slip: they may be the zeros beside large amounts.
+    return y.clip(low, high) if 0 < ((y < low) | (y > high)).mean() <= _MOST_SLIPS else y
 
 
 def steering_target(y: np.ndarray) -> np.ndarray:
@@ -69,7 +71,8 @@ def steering_target(y: np.ndarray) -> np.ndarray:
         return y
     (first,), (third,) = _quartiles(ordered)
     margin = _TUKEY_FENCE * (third - first)
-    return y.clip(first - margin, third + margin)
+    clipped = y.clip(first - margin, third + margin)
+    return clipped if 0 < (clipped != y).mean() < 0.25 else y
 
 
 def _quartiles(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -50,8 +50,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         The table columns whose gaps are marked.
     lows_, spans_ : ndarray of shape (n_features_in_,)
         With a scale, a number becomes `(number - low) / span`.
+    codes_ : dict
+        The frequent sentinels of a column, which count as gaps, by the column's position.
     limits_ : dict
-        The (low, high) to which a column with sentinels is clipped first, by the column's position.
+        The (low, high) to which a column with sentinels is clipped first.
     knots_ : dict
         For a column with a heavy tail, some of its values and what they become.
     """
@@ -75,6 +77,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.medians_ = scaling.medians
         self.lows_ = scaling.lows
         self.spans_ = np.where(scaling.spans > 0, scaling.spans, 1)
+        self.codes_ = scaling.codes
         self.limits_ = scaling.limits
         self.knots_ = scaling.knots
         self.gaps_ = np.flatnonzero(scaling.has_gaps & ~is_text)
@@ -99,8 +102,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         table = as_table_like(X, self.names_, self.kinds_)
         if self.sparse_output_:
             return self._sparse_matrix(table)
-        matrix = self.widened(self._scaled(table.values))
-        matrix[:, self._gap_places()] = np.isnan(table.values[:, self.gaps_]) * self.gap_marks_
+        numbers = np.array(table.values, order="C")
+        for index, codes in self.codes_.items():
+            numbers[np.isin(numbers[:, index], codes), index] = np.nan
+        marks = np.isnan(numbers[:, self.gaps_]) * self.gap_marks_
+        matrix = self.widened(self._scaled(numbers))
+        matrix[:, np.searchsorted(self.owners_, self.gaps_) + 1] = marks
         for index in self.texts_:
             start, stop = np.searchsorted(self.owners_, (index, index + 1))
             found = _positions(table, index, self.levels_[index])
@@ -115,8 +122,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Values or masks over the table's columns, repeated for each of the matrix's."""
         return rows if len(self.owners_) == rows.shape[1] else rows.take(self.owners_, axis=1)
 
-    def _scaled(self, values: np.ndarray) -> np.ndarray:
-        numbers = np.array(values, order="C")
+    def _scaled(self, numbers: np.ndarray) -> np.ndarray:
+        """Fill the gaps and scale, in place."""
         np.copyto(numbers, self.medians_, where=np.isnan(numbers))
         if self.scale:
             for index, limits in self.limits_.items():
@@ -139,13 +146,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         indices = (places[cells.indices] + (is_gap & (data > 0))).astype(cells.indices.dtype)
         return sparse.csr_array((data, indices, cells.indptr), shape=(len(table), len(self.owners_)))
 
-    def _gap_places(self) -> np.ndarray:
-        return np.searchsorted(self.owners_, self.gaps_) + 1
-
     def __setstate__(self, state: dict[str, Any]) -> None:
         added: dict[str, Any] = {"keep_sparse": False}
         if "owners_" in state:  # Encoders of 0.2.0 and before marked no gaps, and clipped nothing.
-            added |= {"sparse_output_": False, "limits_": {}, "knots_": {}}
+            added |= {"sparse_output_": False, "codes_": {}, "limits_": {}, "knots_": {}}
             added |= {"gaps_": np.empty(0, int), "gap_marks_": np.empty(0)}
         super().__setstate__(added | state)
 

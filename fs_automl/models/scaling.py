@@ -11,6 +11,8 @@ from fs_automl.data.outliers import has_heavy_tail, sentinel_limits, sorted_colu
 
 SCALES = ("robust", "minmax", "standard", None)
 _KNOTS = 64
+_SHARE_OF_A_CODE = 0.02
+"""A sentinel that fills this much of its column is a code for a gap, such as -999."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Scaling:
     lows: np.ndarray
     spans: np.ndarray
     has_gaps: np.ndarray
+    codes: dict[int, np.ndarray]
     limits: dict[int, np.ndarray]
     knots: dict[int, np.ndarray]
 
@@ -28,6 +31,31 @@ class Scaling:
 def dense_scaling(values: np.ndarray, scale: str | None, is_text: np.ndarray) -> Scaling:
     """One sort gives all that is needed, and is quicker than `np.nanmedian` alone."""
     ordered = sorted_columns(values)
+    codes = {}
+    limits = {}
+    knots = {}
+    if scale in ("robust", "standard"):
+        wild = np.flatnonzero(has_heavy_tail(ordered) & ~is_text)
+        for index, bounds in zip(
+            wild.tolist(), np.column_stack(sentinel_limits(values[:, wild])), strict=True
+        ):
+            if np.isinf(bounds).all():
+                continue
+            column = ordered[index]
+            distinct, counts = np.unique(
+                column[(column < bounds[0]) | (column > bounds[1])], return_counts=True
+            )
+            if (is_code := counts >= max(_SHARE_OF_A_CODE * len(column), 3)).any():
+                codes[index] = distinct[is_code]
+                column[np.isin(column, codes[index])] = np.nan
+            limits[index] = bounds
+            ordered[index] = np.sort(column.clip(*bounds))
+        if scale == "robust":
+            knots = {
+                index: _normal_scores(ordered[index])
+                for index in wild[has_heavy_tail(ordered[wild])].tolist()
+            }
+
     counts = len(values) - np.isnan(ordered).sum(axis=1)
     last = np.maximum(counts - 1, 0)
 
@@ -35,19 +63,6 @@ def dense_scaling(values: np.ndarray, scale: str | None, is_text: np.ndarray) ->
         return np.nan_to_num(ordered[np.arange(len(ordered)), places])
 
     medians = (at(last // 2) + at((last + 1) // 2)) / 2
-    limits = {}
-    knots = {}
-    if scale in ("robust", "standard"):
-        wild = np.flatnonzero(has_heavy_tail(ordered) & ~is_text)
-        bounds = np.column_stack(sentinel_limits(values[:, wild]))
-        ordered[wild] = ordered[wild].clip(bounds[:, :1], bounds[:, 1:])
-        limits = {
-            int(index): pair for index, pair in zip(wild, bounds, strict=True) if np.isfinite(pair).any()
-        }
-        if scale == "robust":
-            heavy = wild[has_heavy_tail(ordered[wild])]
-            knots = {int(index): _normal_scores(ordered[index, : counts[index]]) for index in heavy}
-
     lows = at(0 * last)
     spans = at(last) - lows
     has_gaps = (counts > 0) & (counts < len(values))
@@ -61,7 +76,7 @@ def dense_scaling(values: np.ndarray, scale: str | None, is_text: np.ndarray) ->
     for index, (_, scores) in knots.items():
         lows[index] = scores[0]
         spans[index] = scores[-1] - scores[0]
-    return Scaling(medians, lows, spans, has_gaps, limits, knots)
+    return Scaling(medians, lows, spans, has_gaps, codes, limits, knots)
 
 
 def sparse_scaling(cells: Any, scale: str | None) -> Scaling:
@@ -77,12 +92,12 @@ def sparse_scaling(cells: Any, scale: str | None) -> Scaling:
         variance = mean_square - mean**2
         spans *= np.sqrt(np.where(variance > 1e-12, variance, 0))
     has_gaps = np.bincount(cells.indices, np.isnan(cells.data), width) > 0
-    return Scaling(np.zeros(width), np.zeros(width), spans, has_gaps, {}, {})
+    return Scaling(np.zeros(width), np.zeros(width), spans, has_gaps, {}, {}, {})
 
 
 def _normal_scores(ordered: np.ndarray) -> np.ndarray:
     """Some of a column's values, above those that their ranks have in a normal column."""
-    distinct, counts = np.unique(ordered, return_counts=True)
-    scores = ndtri((counts.cumsum() - counts / 2) / len(ordered))
+    distinct, counts = np.unique(ordered[~np.isnan(ordered)], return_counts=True)
+    scores = ndtri((counts.cumsum() - counts / 2) / counts.sum())
     chosen = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], _KNOTS)))
     return np.array([distinct[chosen], scores[chosen]])

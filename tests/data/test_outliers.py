@@ -42,3 +42,10 @@ def test_the_steering_target_follows_the_signal_through_cauchy_noise():
     y = signal + rng.standard_cauchy(1000)
     assert np.corrcoef(signal, y)[0, 1] < 0.25 < 0.5 < np.corrcoef(signal, steering_target(y))[0, 1]
     assert steering_target(signal) is signal
+
+
+def test_zeros_beside_large_amounts_are_no_outliers():
+    rng = np.random.default_rng(0)
+    for share in (0.04, 0.5, 0.9):
+        y = np.where(rng.random(1000) < share, rng.uniform(1000, 1050, 1000), 0)
+        assert steering_target(y) is y

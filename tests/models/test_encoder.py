@@ -177,3 +177,11 @@ def test_a_sparse_table_can_stay_sparse(scale, scaler):
     numbers = np.delete(matrix.toarray(), gappy + 1, axis=1)
     assert_allclose(numbers, scaler.fit_transform(np.nan_to_num(X.toarray())))
     assert_array_equal(matrix.toarray()[:, gappy + 1] > 0, np.isnan(X.toarray()[:, gappy]))
+
+
+@pytest.mark.parametrize("scale", ["robust", "standard"])
+def test_a_frequent_sentinel_counts_as_a_gap(scale):
+    rng = np.random.default_rng(0)
+    gappy = np.where(rng.random((300, 2)) < [0.2, 0.9], np.nan, rng.normal(size=(300, 2)))
+    coded = np.nan_to_num(gappy, nan=-999)
+    assert_array_equal(TableEncoder(scale).fit_transform(coded), TableEncoder(scale).fit_transform(gappy))

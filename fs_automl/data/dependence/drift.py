@@ -51,21 +51,28 @@ def drifting_clock(tables: Sequence[Table], rows: Rows, groups: Array | None) ->
 
 
 def _clocks(table: Table) -> Iterator[Clock]:
+    starts_in_order = (np.diff(table.values[:30], axis=0) > 0).all(axis=0)
     for index, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True)):
         words = words_of(name)
         is_moment = kind == "date" or bool(_MOMENT.fullmatch(words))
-        if kind == "text" or _BIRTH.search(words) or not (is_moment or _COUNTER.fullmatch(words)):
-            continue
+        is_counter = bool(_COUNTER.fullmatch(words))
         times = table.values[:, index]
+        if kind == "text" or _BIRTH.search(words) or not (is_moment or is_counter or starts_in_order[index]):
+            continue
         distinct = np.unique(times[~np.isnan(times)])
         if len(distinct) < _FEWEST_TIMES or np.isnan(times).mean() > 0.2:
             continue
         times = np.nan_to_num(times, nan=distinct[0])  # A row with no time is only ever trained on.
         steps = np.diff(distinct)
-        is_regular = len(distinct) > 60 and (steps == np.median(steps)).mean() > 0.95
+        is_regular = len(distinct) > 60 and np.isclose(steps, np.median(steps)).mean() > 0.95
         if is_moment:
             is_age = _OF_A_THING.search(words) or (kind == "date" and np.ptp(distinct) > _GENERATION)
             yield Clock(times, repr(name), not is_age or is_regular or _is_sorted(times))
+        elif not is_counter:
+            # An even grid could be a measurement's too, but not one of the size of a Unix time.
+            is_unix_time = distinct[0] > 1e8 and np.ptp(distinct) < distinct[0]
+            if _is_sorted(times) and (is_unix_time or (is_regular and steps[0] != 1)):
+                yield Clock(times, repr(name), is_unix_time)
         elif _is_sorted(times) or (is_regular and np.ptp(np.unique(times, return_counts=True)[1]) == 0):
             # A number called "year" or "time" may be a car's age or a duration, which has no such order.
             yield Clock(times, repr(name))
