@@ -164,8 +164,9 @@ class Dataset:
 
 
 def _times(order_by: Any, table: Table) -> np.ndarray:
-    if isinstance(order_by, (str, int)):
-        (position,) = Columns(table.names).positions("order_by", order_by)
+    columns = Columns(table.labels)
+    if columns.is_one(order_by):
+        (position,) = columns.positions("order_by", order_by)
         order_by = column_of(table.select([position]).X, 0).rename(table.names[position])
     column = as_column(order_by, "order_by")
     if len(column) != len(table):

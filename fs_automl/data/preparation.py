@@ -42,7 +42,7 @@ def prepare(
     """
     container, labels = as_container(X)
     names = names_of(labels)
-    columns = Columns(names)
+    columns = Columns(labels)
     kept = {names[index] for index in columns.positions("keep", keep)}
     left_out = {names[index]: "dropped on request" for index in columns.positions("drop", drop)}
     if y is None:
@@ -50,7 +50,7 @@ def prepare(
     per_row = {}
     options = {"y": y, "groups": groups, "sample_weight": sample_weight, "order_by": order_by}
     for option, given in options.items():
-        if isinstance(given, (str, int)):
+        if columns.is_one(given):
             (position,) = columns.positions(option, given)
             given = column_of(container, position).rename(names[position])
             if option != "order_by":  # A time may well be a feature too.
@@ -112,7 +112,7 @@ def prepare(
 def by_name(data: Dataset, keep: Any, feature_groups: Any, costs: Any) -> dict[str, Any]:
     """These options by the names of the dataset's columns, since leaving columns out shifts positions."""
     names = names_of(data.user_columns)
-    columns = Columns(names)
+    columns = Columns(data.user_columns)
     present = set(data.table.names)
     together = [[names[i] for i in group if names[i] in present] for group in columns.groups(feature_groups)]
     if (prices := columns.costs(costs)) is not None:

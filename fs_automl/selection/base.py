@@ -4,16 +4,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from fs_automl.autologging import without_autologging
 from fs_automl.data.dataset import Dataset
 from fs_automl.selection.task import wants_regression
+from fs_automl.selection.transforming import FrameSelectorMixin
 
 
-class SelectorBase(SelectorMixin, BaseEstimator):
+class SelectorBase(FrameSelectorMixin, BaseEstimator):
     """A subclass gives `check` and `fit_dataset`, which calls `_select`."""
 
     __metadata_request__fit: ClassVar[dict[str, bool | None]] = {
@@ -45,7 +45,7 @@ class SelectorBase(SelectorMixin, BaseEstimator):
         """
         with without_autologging():
             self.fit_dataset(self.dataset(X, y, groups, **params))
-        validate_data(self, X, skip_check_array=True)
+        self._record_columns(X)
         return self
 
     def dataset(
@@ -76,7 +76,7 @@ class SelectorBase(SelectorMixin, BaseEstimator):
     def _select(self, data: Dataset, support: np.ndarray) -> None:
         self.support_ = support
         self.n_features_in_ = len(support)
-        self.selected_features_ = [data.table.names[index] for index in np.flatnonzero(support)]
+        self.selected_features_ = [data.table.labels[index] for index in np.flatnonzero(support)]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """An option that a stored selector predates takes its default."""
