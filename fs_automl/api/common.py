@@ -15,9 +15,10 @@ def dataset_of(X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, dict[s
     """
     options = dict(options)
     of_data = {name: options.pop(name, None) for name in (*options_with(Role.PER_ROW), "drop")}
+    fit_params = options.pop("fit_params", None)
     regression = wants_regression(options.get("estimator"), options.get("task"), options.get("scoring"))
     of_both = {name: options.get(name) for name in ("keep", "cv", "pos_label")}
-    data = prepare(X, y, regression=regression, **of_both, **of_data)
+    data = prepare(X, y, regression=regression, **of_both, **of_data).with_fit_params(fit_params, X)
     if "cv" in options:
         options["cv"] = data.splitter.cv
     return data, options | by_name(data, *map(options.get, ("keep", "feature_groups", "costs")))

@@ -1,6 +1,6 @@
 """A table with everything that is known about its rows."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from fs_automl.data.cells import read_column
 from fs_automl.data.columns import Columns
-from fs_automl.data.containers import column_of, part_of
+from fs_automl.data.containers import as_container, column_of, part_of
 from fs_automl.data.dependence.detection import Dependence, find_dependence
 from fs_automl.data.dependence.interpolation import interpolated_rows
 from fs_automl.data.labels import as_column
@@ -48,6 +48,11 @@ class Dataset:
     """Those of the `notes` that are about dependent rows."""
     known_rows: Indices | None = None
     """The rows that an encoder may learn from. None is all."""
+    fit_params: dict[str, Any] = field(default_factory=dict)
+    """What the user's estimator is to be fitted with, for all rows and columns of the user's X."""
+    n_user_rows: int | None = None
+    """The number of rows of the user's X, if there are `fit_params`."""
+    _whole: "Dataset | None" = field(default=None, repr=False)
     _memory: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -132,6 +137,21 @@ class Dataset:
     def groups(self) -> np.ndarray | None:
         return self.splitter.groups
 
+    @property
+    def whole(self) -> "Dataset":
+        """The dataset that this is a view of. What must be the same in every fold is decided on it."""
+        return self if self._whole is None else self._whole
+
+    def with_fit_params(self, params: Any, X: Any) -> Self:
+        """With parameters for the estimator's `fit`. X is the user's table."""
+        if not isinstance(params, Mapping | None):
+            raise ValueError(
+                "fit_params must map the names of the estimator's fit parameters to their values."
+            )
+        if not params:
+            return self
+        return replace(self, fit_params=dict(params), n_user_rows=as_container(X)[0].shape[0])
+
     def take(self, rows: Indices) -> Self:
         """Some of the rows, in ascending order."""
         return replace(
@@ -140,12 +160,13 @@ class Dataset:
             target=self.target.take(rows),
             splitter=self.splitter.take(rows),
             user_rows=self.user_rows[rows],
+            _whole=self.whole,
             known_rows=None,
         )
 
     def select(self, columns: np.ndarray) -> Self:
         """The columns of a mask."""
-        return self if columns.all() else replace(self, table=self.table.select(columns))
+        return self if columns.all() else replace(self, table=self.table.select(columns), _whole=self.whole)
 
     def for_search(self) -> Self:
         """With an outlying target clipped, so that a few rows cannot decide which columns are found."""

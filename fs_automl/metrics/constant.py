@@ -1,6 +1,6 @@
 """The classifier that ignores X, which any model must beat."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -13,22 +13,30 @@ class ConstantClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    target : Target
-        The training rows, whose classes' shares are its probabilities.
     guess : int, default=None
         The position of the class that it predicts. None is the commonest.
     """
 
-    def __init__(self, target: Target, guess: int | None = None) -> None:
+    classes_: np.ndarray
+    shares_: np.ndarray
+    guess_: int
+
+    def __init__(self, guess: int | None = None) -> None:
+        self.guess = guess
+
+    @classmethod
+    def of(cls, target: Target, guess: int | None = None) -> Self:
+        """Fitted to these rows, whose classes' shares are its probabilities."""
         assert target.classes is not None
         totals = np.bincount(target.y, target.weights, len(target.classes))
-        self.target = target
-        self.guess = int(totals.argmax()) if guess is None else guess
-        self.classes_ = target.classes
-        self.shares_ = totals / totals.sum()
+        model = cls(guess)
+        model.classes_ = target.classes
+        model.shares_ = totals / totals.sum()
+        model.guess_ = int(totals.argmax()) if guess is None else guess
+        return model
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[np.full(len(X), self.guess)]
+        return self.classes_[np.full(len(X), self.guess_)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return np.tile(self.shares_, (len(X), 1))

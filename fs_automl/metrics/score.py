@@ -178,7 +178,7 @@ class Score:
         guess = _usual_guess(train)
         if train.classes is not None and len(train.classes) == 2 and self.weighs_classes_alike(train):
             # F1 is 0 for a guess that flags nobody, and any noise would beat that.
-            guesses = [guess, ConstantClassifier(train, 1 - guess.guess)]
+            guesses = [guess, ConstantClassifier.of(train, 1 - guess.guess_)]
             X = np.zeros((len(train.y), 1))
             with warnings.catch_warnings(), suppress(ValueError):
                 warnings.simplefilter("ignore")
@@ -210,9 +210,9 @@ class Score:
         """A fitted model's predictions of these rows, in the form that the batched `scoring` takes."""
         metric = METRICS[self.scoring]
         if target.classes is None:
-            return model.predict(X)
+            return np.ravel(model.predict(X))  # CatBoost gives a column.
         if metric.output == "label":
-            return target.positions(model.predict(X))
+            return target.positions(np.ravel(model.predict(X)))
         seen = target.positions(model.classes_)
         if metric.output == "margin" and hasattr(model, "decision_function"):
             return model.decision_function(X) * (1 if seen[-1] else -1)
@@ -239,7 +239,7 @@ def scores_regression(scoring: Any) -> bool | None:
 
 def _usual_guess(target: Target) -> Any:
     if target.classes is not None:
-        return ConstantClassifier(target)
+        return ConstantClassifier.of(target)
     return DummyRegressor().fit(np.zeros((len(target.y), 1)), target.y, target.weights)
 
 

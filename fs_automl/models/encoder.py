@@ -30,10 +30,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    scale : {"robust", "minmax", "standard"} or None, default="robust"
+    scale : {"auto", "robust", "minmax", "standard"} or None, default="robust"
         "minmax" maps the numbers seen in `fit` to 0..1. "robust" does the same, after it has clipped
         sentinels and ranked heavy tails. "standard" clips sentinels, and gives a mean of 0 and a variance
-        of 1. None leaves numbers as they are.
+        of 1. None leaves numbers as they are. "auto" is "robust".
     keep_sparse : bool, default=False
         Whether a sparse table gives a sparse matrix. Its zeros then stay zero: columns are divided by their
         largest size or standard deviation, and nothing is shifted or clipped.
@@ -81,7 +81,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.limits_ = scaling.limits
         self.knots_ = scaling.knots
         self.gaps_ = np.flatnonzero(scaling.has_gaps & ~is_text)
-        is_lower = (scaling.spans[self.gaps_] > 0) & (self.scale in ("robust", "minmax"))
+        is_lower = (scaling.spans[self.gaps_] > 0) & (self.scale in ("auto", "robust", "minmax"))
         self.gap_marks_ = np.where(is_lower, GAP_MARK, 1.0)
 
         self.texts_ = np.flatnonzero(is_text)
@@ -110,17 +110,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         matrix[:, np.searchsorted(self.owners_, self.gaps_) + 1] = marks
         for index in self.texts_:
             start, stop = np.searchsorted(self.owners_, (index, index + 1))
-            found = _positions(table, index, self.levels_[index])
-            count = len(self.levels_[index])
-            if count > stop - start:
-                matrix[:, start] = np.where(found < 0, 0.5, found)
-            else:
-                matrix[:, start:stop] = found[:, None] == np.arange(stop - start)
+            matrix[:, start:stop] = self._indicators(table, index, stop - start)
         return matrix
 
     def widened(self, rows: np.ndarray) -> np.ndarray:
         """Values or masks over the table's columns, repeated for each of the matrix's."""
         return rows if len(self.owners_) == rows.shape[1] else rows.take(self.owners_, axis=1)
+
+    def _indicators(self, table: Table, index: int, width: int) -> np.ndarray:
+        found = _positions(table, index, self.levels_[index])[:, None]
+        return (
+            np.where(found < 0, 0.5, found) if len(self.levels_[index]) > width else found == np.arange(width)
+        )
 
     def _scaled(self, numbers: np.ndarray) -> np.ndarray:
         """Fill the gaps and scale, in place."""
@@ -142,9 +143,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         marks[self.gaps_] = self.gap_marks_
         spans = self.spans_[cells.indices] if self.scale else 1
         data = np.where(is_gap, marks[cells.indices], cells.data / spans)
+        data[np.isin(cells.indices, self.texts_)] = 0
         # A gap leaves its own column at zero, and moves to the next if that marks gaps.
         indices = (places[cells.indices] + (is_gap & (data > 0))).astype(cells.indices.dtype)
-        return sparse.csr_array((data, indices, cells.indptr), shape=(len(table), len(self.owners_)))
+        matrix = sparse.csr_array((data, indices, cells.indptr), shape=(len(table), len(self.owners_)))
+        for index in self.texts_:
+            levels = sparse.csr_array(self._indicators(table, index, np.count_nonzero(self.owners_ == index)))
+            indices = (levels.indices + places[index]).astype(levels.indices.dtype)
+            matrix += sparse.csr_array((levels.data, indices, levels.indptr), shape=matrix.shape)
+        return matrix
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         added: dict[str, Any] = {"keep_sparse": False}
@@ -170,9 +177,13 @@ def encoded(data: Dataset, scale: str | None, keep_sparse: bool = False) -> Enco
     return data.remember(("encoded", scale, keep_sparse and data.table.is_sparse), encode)
 
 
+def _codes(table: Table, index: int) -> np.ndarray:
+    return table.select([index]).values[:, 0] if table.is_sparse else table.values[:, index]
+
+
 def _frequent_levels(table: Table, index: int, room: int) -> tuple[list[str], bool]:
     """The levels to tell apart, sorted, and whether those are all that occur."""
-    codes = table.values[:, index]
+    codes = _codes(table, index)
     levels = table.levels[index] or []
     counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
     kept = seen = np.flatnonzero(counts)
@@ -190,5 +201,5 @@ def _positions(table: Table, index: int, known: list[str]) -> np.ndarray:
         code = bisect_left(levels, level)
         if levels[code : code + 1] == [level]:
             lookup[code] = position
-    codes = table.values[:, index]
+    codes = _codes(table, index)
     return lookup[np.where(np.isnan(codes), -1, codes).astype(np.intp)]

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from fs_automl.data.outliers import has_heavy_tail, sentinel_limits, sorted_columns
 
-SCALES = ("robust", "minmax", "standard", None)
+SCALES = ("auto", "robust", "minmax", "standard", None)
 _KNOTS = 64
 _SHARE_OF_A_CODE = 0.02
 """A sentinel that fills this much of its column is a code for a gap, such as -999."""
@@ -30,6 +30,7 @@ class Scaling:
 
 def dense_scaling(values: np.ndarray, scale: str | None, is_text: np.ndarray) -> Scaling:
     """One sort gives all that is needed, and is quicker than `np.nanmedian` alone."""
+    scale = "robust" if scale == "auto" else scale
     ordered = sorted_columns(values)
     codes = {}
     limits = {}

@@ -37,6 +37,7 @@ class SelectorBase(FrameSelectorMixin, BaseEstimator):
             May hold `sample_weight`. As in `GridSearchCV`, it is passed on to the score and to an estimator
             that takes it, so a weight of 2 is not the same as a repeated row. May also hold `order_by`, a
             column's name or a time for each row: every split then tests on later rows than it trains on.
+            Any other goes to the `fit` of `estimator`, limited to the rows and columns at hand.
 
         Returns
         -------
@@ -49,7 +50,13 @@ class SelectorBase(FrameSelectorMixin, BaseEstimator):
         return self
 
     def dataset(
-        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None, order_by: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        order_by: Any = None,
+        **fit_params: Any,
     ) -> Dataset:
         """The arguments of `fit` as one object, checked against every option."""
         regression = wants_regression(self.estimator, self.task, self.scoring)
@@ -62,7 +69,7 @@ class SelectorBase(FrameSelectorMixin, BaseEstimator):
             cv=self.cv,
             order_by=order_by,
             pos_label=self.pos_label,
-        )
+        ).with_fit_params(fit_params, X)
         self.check(data)
         return data
 

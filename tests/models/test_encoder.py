@@ -185,3 +185,11 @@ def test_a_frequent_sentinel_counts_as_a_gap(scale):
     gappy = np.where(rng.random((300, 2)) < [0.2, 0.9], np.nan, rng.normal(size=(300, 2)))
     coded = np.nan_to_num(gappy, nan=-999)
     assert_array_equal(TableEncoder(scale).fit_transform(coded), TableEncoder(scale).fit_transform(gappy))
+
+
+def test_text_beside_sparse_columns_is_one_hot():
+    X = pd.DataFrame.sparse.from_spmatrix(sparse.eye_array(6, format="csc")).astype(pd.SparseDtype(float, 0))
+    X = X.fillna(0).add_prefix("gene").assign(site=[*"pqrpq", None], sex=list("fmfmfm"))
+    matrix = TableEncoder(None, keep_sparse=True).fit_transform(X)
+    assert sparse.issparse(matrix)
+    assert_array_equal(matrix.toarray(), TableEncoder(None).fit_transform(X))
