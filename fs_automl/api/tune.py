@@ -20,7 +20,9 @@ def tune(
     n_trials: int = 20,
     outer_folds: int = 5,
     groups: Any = None,
+    order_by: Any = None,
     sample_weight: Any = None,
+    fit_params: dict[str, Any] | None = None,
     drop: Any = None,
     n_jobs: int | None = -1,
     random_state: Any = 0,
@@ -69,9 +71,15 @@ def tune(
     """
     started = time.time()
     _check(options, track, log_model, register_as, experiment=experiment, run_name=run_name)
-    data, options = dataset_of(
-        X, y, options | {"groups": groups, "sample_weight": sample_weight, "drop": drop}
-    )
+    of_data = {
+        "groups": groups,
+        "order_by": order_by,
+        "sample_weight": sample_weight,
+        "fit_params": fit_params,
+        "drop": drop,
+    }
+    arguments = options | {name: value for name, value in of_data.items() if value is not None}
+    data, options = dataset_of(X, y, arguments)
     selector = TunedFeatureSelector(
         algo, n_trials=n_trials, n_jobs=n_jobs, random_state=random_state, **options
     )
