@@ -29,6 +29,7 @@ class Role(Flag):
 _ROLES = {
     "groups": Role.PER_ROW | Role.NAMES_COLUMNS,
     "sample_weight": Role.PER_ROW | Role.NAMES_COLUMNS,
+    "order_by": Role.PER_ROW | Role.NAMES_COLUMNS,
     "drop": Role.NAMES_COLUMNS,
     "keep": Role.NAMES_COLUMNS,
     "feature_groups": Role.NAMES_COLUMNS,

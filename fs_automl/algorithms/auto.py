@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search, parameter
+from fs_automl.algorithms.contract import WORST, Algorithm, Floats, Range, Run, Search, parameter
 
 _WEIGHED = 200  # features whose effect is measured; the rest stay as the ranking has them
 _EXPLORATION = 0.04  # a settled feature still flips this often, or its effect could not be measured
@@ -29,6 +29,7 @@ class Auto(Algorithm):
     continuous = False
     ranker = "trees"
     protected = True
+    follows_path = True
 
     trust: float = parameter(0.5, Range(0.1, 3, log=True))
     steepness: float = parameter(2.0, Range(0.5, 4, log=True))
@@ -81,5 +82,5 @@ class Auto(Algorithm):
 
 def _finite(fitness: Floats) -> Floats:
     """Let a failed mask count as the worst of the others."""
-    finite = np.isfinite(fitness)
+    finite = fitness < WORST
     return np.where(finite, fitness, fitness[finite].max() if finite.any() else 1.0)

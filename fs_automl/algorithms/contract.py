@@ -15,6 +15,9 @@ from fs_automl.ranges import Range
 Floats = NDArray[np.float64]
 EncodingName = Literal["unit", "unit-0.6", "centred", "sigmoid", "unit-sigmoid", "relative-sigmoid", "bits"]
 
+WORST = 1e300
+"""The fitness of a candidate that scores NaN or infinity. It is finite, so no algorithm need mind either."""
+
 Search = Generator[Floats, Floats, None]
 """`fitness = yield candidates`, with one candidate in each row.
 
@@ -88,6 +91,8 @@ class Algorithm(ABC):
     ranker: ClassVar[Literal["mutual_information", "trees"]] = "mutual_information"
     protected: ClassVar[bool] = False
     """Whether the selector's protections against overfitting are on unless the user says otherwise."""
+    follows_path: ClassVar[bool] = False
+    """Whether a model family's own search takes its place, where the family has one."""
 
     start_share: float | None = parameter(None, valid=(0, 1))
     """The share of features that the first population selects. None keeps the algorithm's own start."""

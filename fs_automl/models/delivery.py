@@ -34,6 +34,15 @@ def fit_model(family: Family, data: Dataset, score: Score, seed: int) -> tuple[F
     return fitted, weights[data.target.positions(fitted.estimator.classes_)]
 
 
+def held_out_scores(
+    family: Family, train: Dataset, test: Dataset, scores: list[Score], seed: int
+) -> list[float]:
+    """Each score, on `test`, of the model that is made for the first one."""
+    (encoder, estimator), weights = fit_model(family, train, scores[0], seed)
+    X = encoder.transform(test.table)
+    return [score.of_model(estimator, X, test.target, weights) for score in scores]
+
+
 def _best_exponent(family: Family, data: Dataset, score: Score, seed: int) -> float:
     scores = []
     for train, test in data.splitter.held_out(_FOLDS, seed):

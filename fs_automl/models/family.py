@@ -28,8 +28,8 @@ class ModelOptions:
 
     regression: bool
     score: Score
-    scale: str | None = "minmax"
-    n_neighbors: int = 5
+    scale: str | None = "robust"
+    n_neighbors: int | None = None
     weights: str = "uniform"
 
 
@@ -62,7 +62,7 @@ class Family(ABC):
 
     estimator: Any
     """An unfitted scikit-learn estimator."""
-    scale: str | None = "minmax"
+    scale: str | None = "robust"
     named: bool = False
     """Whether the user asked for it by name, and so left its parameters to us."""
 

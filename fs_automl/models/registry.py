@@ -3,20 +3,32 @@
 from typing import Any
 
 from fs_automl.checks import check_choice, check_integer
+from fs_automl.models.boosting.family import BoostingFamily
 from fs_automl.models.estimator.family import EstimatorFamily
 from fs_automl.models.estimator.named import named_estimator
 from fs_automl.models.family import Family, ModelOptions
 from fs_automl.models.knn.family import KnnFamily
+from fs_automl.models.linear.family import LinearFamily
 
-COMPILED: tuple[type[Family], ...] = (KnnFamily,)
+COMPILED: tuple[type[Family], ...] = (LinearFamily, BoostingFamily, KnnFamily)
 """Each is asked in turn. The last one stands in for any estimator."""
-NAMES = ("knn", "svm", "linear", "forest", "boosting")
+NAMES = ("auto", "knn", "svm", "linear", "forest", "boosting")
+CANDIDATES = {"linear": 0.0, "boosting": 0.5, "knn": 1.5}
+"""What "auto" chooses among, with the standard errors by which each must beat those before it.
+
+A linear model is the easiest to deploy and to defend, and a KNN the hardest, since it holds its rows.
+"""
+
+
+def is_open(estimator: Any) -> bool:
+    """Whether the user has left the choice of the family to us."""
+    return isinstance(estimator, str) and estimator.lower() == "auto"
 
 
 def family_of(estimator: Any, options: ModelOptions) -> Family:
     """`estimator` is None for the KNN, a name, a scikit-learn estimator or a `Family`."""
-    check_choice("scale", options.scale, ("minmax", None))
-    check_integer("n_neighbors", options.n_neighbors, 1)
+    check_choice("scale", options.scale, ("robust", "minmax", None))
+    check_integer("n_neighbors", options.n_neighbors, 1, optional=True)
     check_choice("weights", options.weights, ("uniform", "distance"))
     if isinstance(estimator, Family):
         return estimator

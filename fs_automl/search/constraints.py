@@ -50,9 +50,34 @@ class Constraints:
         self.dimensions = len(self._sizes)
         self._plain = self.dimensions == n_features
         self._grouped = self.dimensions < len(self._free)
-        self._costs = None if costs is None else costs / costs.sum()
+        self._costs = costs
+        self._shares = None if costs is None else _shares_by_cost(costs, self.kept)
         if self._grouped or self.dimensions < self._fewest:
             self._fallback = self._any_allowed_choice()
+
+    @property
+    def size_range(self) -> tuple[int, int]:
+        """The fewest and the most features that a mask can have."""
+        n_kept = int(self.kept.sum())
+        return n_kept + max(self._fewest, 0), n_kept + min(self._most, len(self._free))
+
+    @property
+    def units(self) -> NDArray[np.intp]:
+        """Each feature's dimension, or -1 if it has none."""
+        units = np.full(self.n_features, -1)
+        units[self._free] = self._dimension_of
+        return units
+
+    @property
+    def prices(self) -> np.ndarray | None:
+        """What each dimension costs, if features have costs."""
+        return None if self._costs is None else np.bincount(self._dimension_of, self._costs[self._free])
+
+    def choices(self, masks: Masks) -> Masks:
+        """The inverse of `features`."""
+        choices = np.zeros((len(masks), self.dimensions), bool)
+        choices[:, self._dimension_of] = masks[:, self._free]
+        return choices
 
     def features(self, choices: Masks) -> Masks:
         if self._plain:
@@ -67,17 +92,11 @@ class Constraints:
         np.maximum.at(highest, self._dimension_of, importance[self._free])
         return highest
 
-    def per_feature(self, importance: Floats) -> Floats:
-        """Give each feature its dimension's value: the highest if it is kept, the lowest if it is barred."""
-        values = np.where(self.kept, np.inf, -np.inf)
-        values[self._free] = importance[self._dimension_of]
-        return values
-
     def share(self, masks: Masks) -> Floats:
-        """The share of all features, or of their total cost, that each mask selects."""
-        if self._costs is None:
+        """The share of all features that each mask selects, in which a costly feature counts for more."""
+        if self._shares is None:
             return _counts(masks) / self.n_features
-        return (masks * self._costs).sum(axis=1)
+        return (masks * self._shares).sum(axis=1)
 
     def repair(self, choices: Masks, preference: Floats, rng: np.random.Generator) -> bool:
         """Bring each choice to an allowed size, in place, and say whether any needed it.
@@ -163,6 +182,17 @@ def _queue(draws: Floats, rows: NDArray[np.intp], choices: Masks, preference: Fl
     for index, row in enumerate(rows):
         for j in range(draws.shape[1]):
             draws[index, j] = 1e-9 * draws[index, j] - preference[row, j] - span * choices[row, j]
+
+
+def _shares_by_cost(costs: Floats, kept: Masks) -> Floats:
+    """Each feature's share of the total cost, if all the others had the median cost.
+
+    Its share of the true total would let one dear feature, bought or not, make all others look free.
+    """
+    priced = costs[~kept & (costs > 0)]
+    median = np.median(priced) if len(priced) else 1.0
+    costs = np.where(kept, median, costs)
+    return costs / (costs + max(len(costs) - 1, 1) * median)
 
 
 def _group_of_each_feature(n_features: int, groups: Sequence[Sequence[int]]) -> NDArray[np.intp]:

@@ -9,11 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fs_automl.algorithms.contract import Algorithm, Floats
+from fs_automl.algorithms.contract import WORST, Algorithm, Floats
 from fs_automl.checks import check_integer, check_number
 
-WORST = 1e300
-"""The fitness of a candidate that scores NaN or infinity. It is finite, so no algorithm need mind either."""
 MOST_COORDINATES = 20_000_000
 """In a population. A move holds up to a dozen arrays of that size."""
 
@@ -73,6 +71,8 @@ class Outcome:
     history: Floats
     """Rows of (evaluations, best fitness): one for each improvement, and one for the last evaluation."""
     stopped_by: str | None
+    incumbents: Sequence[tuple[int, NDArray[Any]]] = ()
+    """Of a search among subsets: each batch that improved gives the evaluations so far, and its best mask."""
 
 
 def best_after(history: Floats, evaluations: NDArray[Any]) -> Floats:
@@ -132,6 +132,7 @@ class _Run:
         self._budget = budget
         self._callbacks = callbacks
         self._solution: NDArray[Any] = self.best
+        self._incumbents: list[tuple[int, NDArray[Any]]] = []
         self._improvements: list[tuple[int, float]] = []
         self._evaluations = self._iteration = self._improved_in = 0
         self._deadline = time.monotonic() + (budget.time_limit or inf)
@@ -181,7 +182,13 @@ class _Run:
     def outcome(self) -> Outcome:
         history = np.array([*self._improvements, (self._evaluations, self.best_fitness)])
         return Outcome(
-            self._solution, self.best_fitness, self._evaluations, self._iteration, history, self.stopped_by
+            self._solution,
+            self.best_fitness,
+            self._evaluations,
+            self._iteration,
+            history,
+            self.stopped_by,
+            tuple(self._incumbents),
         )
 
     def _check(self, candidates: Floats) -> None:
@@ -199,6 +206,8 @@ class _Run:
         self.best = candidates[winner].copy()
         self._solution = solutions[winner].copy()
         self._improved_in = self._iteration
+        if self.binary:
+            self._incumbents.append((self._improvements[-1][0], self._solution))
 
     def _share_of_time(self) -> float:
         limit = self._budget.time_limit

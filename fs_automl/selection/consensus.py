@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from fs_automl.algorithms.contract import WORST
 from fs_automl.search.constraints import Constraints
-from fs_automl.search.driver import WORST
 from fs_automl.search.subsets import SubsetProblem
 from fs_automl.selection.losses import MaskLosses
 
+SIZES_TO_REFIT = 12
+_SIZES = 50
 SIZE_PRICE = 0.05
 """The loss, as a share of a constant guess's, that keeping every feature must save to be worth it."""
 SIZE_MARGIN = 2.0
@@ -63,7 +65,7 @@ def nested_subsets(constraints: Constraints, preference: np.ndarray, sizes: np.n
 def agreed_subset(losses: MaskLosses, votes: np.ndarray, importance: np.ndarray, alpha: float) -> np.ndarray:
     constraints = losses.scope.constraints
     majority = np.count_nonzero(constraints.per_dimension(votes) > 0.5)
-    spread = np.geomspace(1, constraints.dimensions, 12 if losses.refits else 50).round()
+    spread = np.geomspace(1, constraints.dimensions, SIZES_TO_REFIT if losses.refits else _SIZES).round()
     sizes = np.unique([*spread, majority])
     masks = nested_subsets(constraints, preference_of(constraints, votes, importance), sizes)
     terms = alpha * losses.terms(masks)

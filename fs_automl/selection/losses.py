@@ -1,6 +1,7 @@
 """A family's scores and losses of masks, within a search's scope."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -21,14 +22,29 @@ class MaskLosses:
     family: Family
     seed: int
     n_jobs: int | None
+    _known: dict[bytes, float] = field(default_factory=dict, init=False)
 
     @property
     def refits(self) -> bool:
         return self.family.refits(self.scope.score)
 
     def scores(self, masks: np.ndarray) -> np.ndarray:
-        """The user's score of the user's model."""
-        return self._validation.scores(self.scope.narrowed(masks))
+        """The user's score of the user's model. Where that takes refits, no mask is scored twice."""
+        masks = self.scope.narrowed(masks)
+        if not self.refits:
+            return self._validation.scores(masks)
+        if new := {mask.tobytes(): mask for mask in masks if mask.tobytes() not in self._known}:
+            self._known.update(zip(new, self._validation.scores(np.array([*new.values()])), strict=True))
+        return np.array([self._known[mask.tobytes()] for mask in masks])
+
+    def try_out(self) -> float:
+        """Score one of the smallest masks that are allowed, and return the seconds that it took."""
+        constraints = self.scope.constraints
+        choices = np.arange(constraints.dimensions)[None] == 0
+        constraints.repair(choices, np.zeros(choices.shape), np.random.default_rng(0))
+        started = time.monotonic()
+        self.scores(constraints.features(choices))
+        return time.monotonic() - started
 
     def loss(self, masks: np.ndarray) -> np.ndarray:
         return self.scope.score.loss(self.scores(masks), self.scope.data)

@@ -10,7 +10,7 @@ from joblib import effective_n_jobs
 from fs_automl.algorithms import Algorithm
 from fs_automl.search.driver import Budget, Callback, Outcome, minimise
 from fs_automl.search.subsets import SubsetProblem, weighted_fitness
-from fs_automl.selection.consensus import VotingProblem, agreed_subset
+from fs_automl.selection.consensus import SIZES_TO_REFIT, VotingProblem, agreed_subset
 from fs_automl.selection.losses import MaskLosses
 from fs_automl.selection.sampling import affordable_evaluations
 
@@ -24,7 +24,7 @@ class Procedure:
     consensus: bool
     callbacks: Sequence[Callback]
 
-    def run(self, losses: MaskLosses, started: float) -> tuple[Outcome, np.ndarray | None]:
+    def run(self, losses: MaskLosses, deadline: float) -> tuple[Outcome, np.ndarray | None]:
         """The outcome, whose solution is the subset to deliver, and the votes of a consensus."""
         constraints = losses.scope.constraints
         loss = losses.smooth_loss if self.guide else losses.loss
@@ -33,8 +33,8 @@ class Procedure:
             fitness = float(weighted_fitness(loss(only), constraints.share(only), self.alpha)[0])
             return Outcome(only[0], fitness, 1, 0, np.array([[1, fitness]]), "constraints"), None
 
-        if self.guide:  # a model or a score that cannot work should fail before the search
-            losses.scores(constraints.features(np.arange(constraints.dimensions)[None] == 0))
+        # A model or a score that cannot work should fail before the search.
+        seconds_to_score = losses.try_out() if self.guide else 0.0
 
         def importance() -> np.ndarray:
             return losses.scope.importance(self.algorithm.ranker)
@@ -45,20 +45,19 @@ class Procedure:
             self.algorithm, loss, constraints, importance, self.alpha, effective_n_jobs(losses.n_jobs), rows
         )
         rng = np.random.default_rng(losses.seed)
-        outcome = minimise(self.algorithm, problem, self._budget(losses, started), rng, self.callbacks)
+        outcome = minimise(self.algorithm, problem, self._budget(losses, deadline), rng, self.callbacks)
         if not isinstance(problem, VotingProblem):
             return outcome, None
-        if outcome.stopped_by == "time_limit" and losses.refits:  # no time is left for refits
-            return outcome, problem.votes
-        return replace(
-            outcome, solution=agreed_subset(losses, problem.votes, importance(), self.alpha)
-        ), problem.votes
+        if losses.refits and time.monotonic() + SIZES_TO_REFIT * seconds_to_score > deadline:
+            return replace(outcome, stopped_by="time_limit"), problem.votes
+        agreed = agreed_subset(losses, problem.votes, importance(), self.alpha)
+        return replace(outcome, solution=agreed), problem.votes
 
-    def _budget(self, losses: MaskLosses, started: float) -> Budget:
+    def _budget(self, losses: MaskLosses, deadline: float) -> Budget:
         budget = self.budget
         if self.algorithm.protected:
             affordable = max(1, affordable_evaluations(losses.family, losses.scope.data) // budget.population)
             budget = replace(budget, iterations=min(budget.iterations, affordable))
         if budget.time_limit:
-            budget = replace(budget, time_limit=max(1e-6, budget.time_limit - (time.monotonic() - started)))
+            budget = replace(budget, time_limit=max(1e-6, deadline - time.monotonic()))
         return budget

@@ -7,17 +7,26 @@ from fs_automl.data.splits import Indices
 from fs_automl.data.target import Target
 from fs_automl.metrics.score import Score
 from fs_automl.models.family import Family
+from fs_automl.selection.screening import PROTECTED_COLUMNS
 
 MAX_ROWS = 20_000
 PROTECTED_ROWS = 5_000
 _SECONDS = 3.2
 """What a protected search may cost, by the family's estimate."""
 _FEWEST_EVALUATIONS = 450
+_PATH_SECONDS = 0.3
+"""What one mask may cost for a family with a search of its own, which scores few."""
+_PATH_ROWS = 50_000
+_PATH_CELLS = 2e7
 
 
 def row_limit(family: Family, n_columns: int, protected: bool) -> int:
     if not protected:
         return MAX_ROWS
+    if family.steering.has_path:
+        width = min(n_columns, PROTECTED_COLUMNS)
+        affordable = min(family.steering.rows_within(_PATH_SECONDS, width), _PATH_CELLS / width, _PATH_ROWS)
+        return max(int(affordable) // 1000 * 1000, PROTECTED_ROWS)
     affordable = family.steering.rows_within(_SECONDS / _FEWEST_EVALUATIONS, n_columns)
     return min(PROTECTED_ROWS, max(int(affordable) // 100 * 100, 1000))
 

@@ -12,22 +12,21 @@ from fs_automl.checks import check_choice, check_integer, check_number, seed_of
 from fs_automl.data.columns import Columns
 from fs_automl.data.dataset import Dataset
 from fs_automl.metrics.score import Score
+from fs_automl.models.delivery import fit_model, held_out_scores
 from fs_automl.models.family import Family, ModelOptions
-from fs_automl.models.registry import family_of
-from fs_automl.search.constraints import Constraints
+from fs_automl.models.registry import family_of, is_open
 from fs_automl.search.driver import Budget, Callback
-from fs_automl.search.subsets import weighted_fitness
 from fs_automl.selection.base import SelectorBase
+from fs_automl.selection.convergence import convergence_of, milestones
+from fs_automl.selection.family_choice import candidates, choose_family
+from fs_automl.selection.front import best_within, front_around, sizes_within
 from fs_automl.selection.losses import MaskLosses
 from fs_automl.selection.model import SelectedModel
 from fs_automl.selection.procedure import Procedure
 from fs_automl.selection.profile import Profile, profile_of
-from fs_automl.selection.ranking import Ranking
-from fs_automl.selection.sampling import row_limit, sample_rows
-from fs_automl.selection.scope import SearchScope
-from fs_automl.selection.screening import screen_columns
+from fs_automl.selection.searcher import Searcher, constraints_of
 
-_PROTECTED_METHOD = 2
+_METHOD = 2
 
 
 class FeatureSelector(SelectorBase):
@@ -80,6 +79,8 @@ class FeatureSelector(SelectorBase):
     ['petal width (cm)']
     """
 
+    _front: np.ndarray | None = None  # Selectors that older releases stored have none.
+
     def __init__(
         self,
         algo: str | Algorithm = "auto",
@@ -97,12 +98,13 @@ class FeatureSelector(SelectorBase):
         pos_label: Any = None,
         task: str | None = None,
         cv: Any = None,
-        n_neighbors: int = 5,
+        n_neighbors: int | None = None,
         weights: str = "uniform",
         alpha: float = 0.99,
-        scale: str | None = "minmax",
+        scale: str | None = "robust",
         min_features: int = 1,
         max_features: int | None = None,
+        max_loss: float | None = None,
         keep: Any = None,
         feature_groups: Any = None,
         costs: Any = None,
@@ -133,6 +135,7 @@ class FeatureSelector(SelectorBase):
         self.scale = scale
         self.min_features = min_features
         self.max_features = max_features
+        self.max_loss = max_loss
         self.keep = keep
         self.feature_groups = feature_groups
         self.costs = costs
@@ -146,64 +149,139 @@ class FeatureSelector(SelectorBase):
     def check(self, data: Dataset) -> None:
         seed_of(self.random_state)
         self._procedure()
-        self._constraints(data, None)
-        self.family(data).check(data, Score.of(self.scoring, data.target))
+        constraints_of(data, self.get_params(deep=False))
+        options = self.model_options(data)
+        options.score.check(data)
+        if not is_open(self.estimator):
+            self.family(data).check(data, self.score_for(data))
+        elif self.estimator_params:
+            raise ValueError("estimator_params needs a known model: give `estimator` too.")
+        else:
+            candidates(data, options)
 
     def fit_dataset(self, data: Dataset) -> Self:
         started = time.monotonic()
         self.seed_ = seed_of(self.random_state)
-        procedure = self._procedure()
-        losses = self._losses(data, procedure.algorithm)
-        outcome, self.votes_ = procedure.run(losses, started)
+        self.family_, self.family_reason_ = self._named_family(data)
+        searcher = self._searcher(data)
+        losses = searcher.losses(data)
+        found = searcher.run(data, losses, started)
+        outcome = found.outcome
         self._select(data, outcome.solution)
 
+        self._milestones = milestones(outcome, losses.refits)
+        self._score_selection(losses)
         scope = losses.scope
-        self.search_score_ = float(losses.scores(self.support_[None])[0])
-        self.share_ = float(scope.constraints.share(self.support_[None])[0])
-        loss = scope.score.loss(self.search_score_, scope.data)
-        self.fitness_ = float(weighted_fitness(loss, self.share_, self.alpha))
-        self.splits_ = losses.splits()
+        self.votes_ = found.votes
         self.n_evaluations_ = outcome.n_evaluations
         self.stopped_by_ = outcome.stopped_by
         self.history_ = outcome.history
         self.scoring_ = scope.score.name
-        self.notes_ = [*data.notes, *scope.score.notes, *scope.notes(len(data)), *losses.notes()]
+        self.notes_ = [
+            *data.notes,
+            *scope.score.notes,
+            *scope.notes(len(data)),
+            *losses.notes(),
+            *found.notes,
+        ]
+        self.held_out_subsets_ = found.held_out
+        self._front = found.front
         return self
 
-    def family(self, data: Dataset) -> Family:
-        """The model family that `estimator` stands for."""
+    def rescore(self, data: Dataset) -> Self:
+        """Score the same selection again, after the model's parameters were changed."""
+        self._score_selection(self._searcher(data).losses(data))
+        return self
+
+    def model_options(self, data: Dataset) -> ModelOptions:
         score = Score.of(self.scoring, data.target)
-        options = ModelOptions(data.classes is None, score, self.scale, self.n_neighbors, self.weights)
-        return family_of(self.estimator, options).with_parameters(self.estimator_params or {})
+        return ModelOptions(data.classes is None, score, self.scale, self.n_neighbors, self.weights)
+
+    def family(self, data: Dataset) -> Family:
+        """The model family that `estimator` stands for. For "auto", that is the one which the fit chose."""
+        estimator = self.estimator
+        if is_open(estimator):
+            estimator = self.family_ if hasattr(self, "family_") else self._named_family(data)[0]
+        return family_of(estimator, self.model_options(data)).with_parameters(self.estimator_params or {})
+
+    def score_for(self, data: Dataset) -> Score:
+        """The score. For a model that is asked for by name, it includes a threshold that suits it."""
+        score = Score.of(self.scoring, data.target)
+        return score.for_named_model(data.target) if self.family(data).named else score
 
     def method(self, family: Family) -> int:
         """The version of the method. It rises whenever the same data and settings give another selection."""
         procedure = self._procedure()
         protected = procedure.algorithm.protected or procedure.guide or procedure.consensus
-        return max(family.method, _PROTECTED_METHOD if protected else 1)
+        return max(family.method, _METHOD if protected or self.costs is not None else 1)
 
     def model(self, data: Dataset, support: np.ndarray | None = None) -> SelectedModel:
         """The model on the selected columns, or on `support`, fitted to the rows of a `dataset`."""
-        seed = self.seed_ if hasattr(self, "seed_") else seed_of(self.random_state)
         support = self.get_support() if support is None else support
-        fitted = self.family(data).fit(data.select(support), Score.of(self.scoring, data.target), seed)
-        return SelectedModel.of(fitted, data.table, support)
+        fitted, class_weights = fit_model(
+            self.family(data), data.select(support), self.score_for(data), self._seed
+        )
+        model = SelectedModel.of(fitted, data.table, support)
+        model.class_weights_ = class_weights
+        return model
 
     def held_out_score(self, train: Dataset, test: Dataset, support: np.ndarray | None = None) -> float:
         """The score of `model(train, support)` on other rows."""
-        model = self.model(train, support)
-        X = model.encoder_.transform(test.table.select(model.support_))
-        return Score.of(self.scoring, train.target).of_model(model.estimator_, X, test.target)
+        support = self.get_support() if support is None else support
+        scores = [self.score_for(train)]
+        return held_out_scores(
+            self.family(train), train.select(support), test.select(support), scores, self._seed
+        )[0]
+
+    def subsets(self, data: Dataset, sizes: np.ndarray) -> np.ndarray:
+        """For each size, the best mask with at most that many columns, for the `dataset` of the fit."""
+        return best_within(self._whole_front(data), sizes)
 
     def profile(self, data: Dataset) -> Profile:
         """A ranking of all features, and the search's score at other sizes, for the `dataset` of the fit."""
-        losses = self._losses(data, self._procedure().algorithm)
         costs = Columns(data.table.names).costs(self.costs)
-        return profile_of(losses, self.get_support(), self.votes_, costs)
+        return profile_of(
+            self._searcher(data).losses(data), self.get_support(), self._whole_front(data), costs
+        )
+
+    @property
+    def _seed(self) -> int:
+        return self.seed_ if hasattr(self, "seed_") else seed_of(self.random_state)
+
+    def _whole_front(self, data: Dataset) -> np.ndarray:
+        """One mask for each of many sizes, with the selection among them."""
+        masks = self._front
+        if masks is None:
+            losses = self._searcher(data).losses(data)
+            masks = front_around(losses, self.support_, self.votes_, sizes_within(losses.scope.constraints))
+        masks = np.vstack([self.support_, masks])
+        return best_within(masks, np.unique(masks.sum(axis=1)))
+
+    def _score_selection(self, losses: MaskLosses) -> None:
+        self.convergence_ = convergence_of(*self._milestones, losses, self.alpha)
+        self.fitness_ = float(self.convergence_[-1, 1])
+        self.search_score_ = float(self.convergence_[-1, 2])
+        self.share_ = float(losses.scope.constraints.share(self.support_[None])[0])
+        self.splits_ = losses.splits()
+
+    def _named_family(self, data: Dataset) -> tuple[str, str | None]:
+        """The family's name and, if it was left to us, the reason for it."""
+        if not is_open(self.estimator):
+            return self.family(data).name, None
+        options = self.model_options(data)
+        seed = self._seed
+        return data.remember(
+            ("family", repr(options), seed), lambda: choose_family(data.for_search(), options, seed)
+        )
+
+    def _searcher(self, data: Dataset) -> Searcher:
+        score = self.score_for(data)
+        return Searcher(self.get_params(deep=False), self._procedure(), self.family(data), score, self.seed_)
 
     def _procedure(self) -> Procedure:
         algorithm = get_algorithm(self.algo, self.algo_params)
         check_number("alpha", self.alpha, 0, 1)
+        check_number("max_loss", self.max_loss, 0, optional=True)
         check_integer("max_rows", self.max_rows, 10, optional=True)
         check_integer("max_columns", self.max_columns, 1, optional=True)
         effective_n_jobs(self.n_jobs)
@@ -217,23 +295,6 @@ class FeatureSelector(SelectorBase):
             algorithm.protected if self.consensus is None else self.consensus,
             listed(self.callbacks),
         )
-
-    def _losses(self, data: Dataset, algorithm: Algorithm) -> MaskLosses:
-        score = Score.of(self.scoring, data.target)
-        family = self.family(data)
-        limit = self.max_rows or row_limit(family, data.n_columns, algorithm.protected)
-        rows, sample = sample_rows(data, score, limit)
-        ranking = Ranking(sample, score, self.scale)
-        candidates = screen_columns(ranking, self.max_columns, self.min_features, algorithm.protected)
-        scope = SearchScope(sample, rows, self._constraints(data, candidates), score, self.scale)
-        return MaskLosses(scope, family, self.seed_, self.n_jobs)
-
-    def _constraints(self, data: Dataset, candidates: np.ndarray | None) -> Constraints:
-        columns = data.remember("columns", lambda: Columns(data.table.names))
-        keep = columns.positions("keep", self.keep)
-        groups = columns.groups(self.feature_groups)
-        sizes = data.table.shape[1], self.min_features, self.max_features
-        return Constraints(*sizes, keep, groups, columns.costs(self.costs), candidates)
 
 
 def listed(callbacks: Callback | Sequence[Callback] | None) -> list[Callback]:

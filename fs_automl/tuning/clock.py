@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 _TRIALS_END = 0.3
+_MODEL_TRIALS_END = 0.6
 _LAST_START = 0.85
 _SEARCHING_SHARE = 0.5
 """Of the time that is left after the trials. The rest is for fitting and scoring models."""
@@ -17,9 +18,8 @@ class TimeLimit:
     started: float
     seconds: float | None
 
-    @property
-    def trials_end(self) -> float:
-        return self._moment(_TRIALS_END)
+    def trials_end(self, selects_first: bool) -> float:
+        return self._moment(_MODEL_TRIALS_END if selects_first else _TRIALS_END)
 
     @property
     def last_start(self) -> float:
@@ -27,7 +27,7 @@ class TimeLimit:
         return self._moment(_LAST_START)
 
     def for_search(self, share: float) -> float | None:
-        """The seconds for a search after the trials, which has this share of the workers' time."""
+        """The seconds for a search outside the trials, which has this share of the workers' time."""
         if not self.seconds:
             return None
         left = max(self.last_start - time.time(), 0.1 * self.seconds)

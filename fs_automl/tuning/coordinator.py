@@ -8,10 +8,12 @@ from typing import Any, Self
 
 from fs_automl.checks import check_integer, check_number, seed_of
 from fs_automl.data.dataset import Dataset
+from fs_automl.models.registry import is_open
 from fs_automl.options import Role, options_with
 from fs_automl.parallel.workers import Failure, Plan, Workers
 from fs_automl.selection.base import SelectorBase
 from fs_automl.selection.selector import FeatureSelector
+from fs_automl.selection.size import HeldOutSubset
 from fs_automl.tuning.clock import TimeLimit
 from fs_automl.tuning.factory import SelectorFactory
 from fs_automl.tuning.identity import data_digests, left_at_default
@@ -19,7 +21,7 @@ from fs_automl.tuning.notes import notes_on_savings, notes_on_trials
 from fs_automl.tuning.settings import settings_of
 from fs_automl.tuning.storage import Storage
 from fs_automl.tuning.study import Record, Study
-from fs_automl.tuning.tasks import Configuration, compile_kernels, run_trial
+from fs_automl.tuning.tasks import Configuration, compile_kernels, judge_model, run_trial
 from fs_automl.tuning.trials import Trial
 from fs_automl.tuning.tunable import check_space, space_of
 from fs_automl.tuning.workload import Workload
@@ -58,7 +60,7 @@ class Coordinator:
             sent |= {"cv": data.splitter.cv, "random_state": None}
             self.factory = SelectorFactory(sent, data, self.seed)
             space = space_of(self.factory, len(data), data.n_columns)
-            check_integer("n_trials", options["n_trials"], len(space.starts), 100_000)
+            check_integer("n_trials", self.factory.n_trials, len(space.starts), 100_000)
             check_space(space, self.factory, data)
             self.settings = settings_of(self.factory, data, outer_folds)
             self.work = Workload.of(data, self.factory, outer_folds)
@@ -66,7 +68,12 @@ class Coordinator:
             if self._storage:
                 may_change = options_with(Role.MAY_CHANGE)
                 fixed = {name: value for name, value in self.settings.items() if name not in may_change}
-                self._storage.claim(fixed | data_digests(data), left_at_default(options, defaults))
+                # `tune` asks for "auto" on behalf of a user who names no estimator.
+                defaulted = left_at_default(options, defaults) | (
+                    {"estimator"} if is_open(options["estimator"]) else set()
+                )
+                self._storage.claim(fixed | data_digests(data), defaulted)
+            self._searched: dict[int, FeatureSelector] = {}
             self.studies = [self._study(part) for part in range(len(self.work.parts))]
             self._stack = stack.pop_all()
 
@@ -90,23 +97,37 @@ class Coordinator:
             self.workers.run()
         except KeyboardInterrupt:
             self.workers.stop()
-            if self.final is None and self.studies[0].best_trial is None:
+            if self.final is None and self.studies[0].best_trial is None and 0 not in self._searched:
                 raise
             self.interrupted = True
             if self.final is None:
                 self.final = self._finish(self.best(0), _SECONDS_AFTER_INTERRUPT, self.work)
 
     def tuning(self, part: int) -> Plan:
-        deadline = self.limit.trials_end
-        return self.studies[part].plan(
-            lambda params, split: partial(run_trial, params, split, part, deadline)
+        """A part's study, after its search if the trials tune only the model."""
+        deadline = self.limit.trials_end(self.factory.selects_first)
+        if not self.factory.selects_first:
+            yield from self.studies[part].plan(
+                lambda params, split: partial(run_trial, params, split, part, deadline)
+            )
+            return
+        seconds = self.limit.for_search(self.workers.count / len(self.studies))
+        (searched,) = yield [partial(Configuration({}, part).fit, seconds)]
+        if isinstance(searched, Failure):
+            raise searched
+        self._searched[part] = searched
+        self.studies[part] = self._study(part)
+        splits = self._splits_for_model(part)
+        trial = partial(Configuration, part=part, searched=searched)
+        yield from self.studies[part].plan(
+            lambda params, split: partial(judge_model, trial(params), splits[split], deadline)
         )
 
     def best(self, part: int) -> Configuration:
-        return Configuration(self.studies[part].best_params, part)
+        return Configuration(self.studies[part].best_params, part, self._searched.get(part))
 
     def defaults(self, part: int) -> Configuration:
-        return Configuration(self.studies[part].space.starts[0], part)
+        return Configuration(self.studies[part].space.starts[0], part, self._searched.get(part))
 
     def seconds(self, weight: int = 1) -> float | None:
         """The time limit of a search after the tuning."""
@@ -136,9 +157,19 @@ class Coordinator:
             raise final
         self.final = final
 
+    def _splits_for_model(self, part: int) -> list[HeldOutSubset]:
+        """The splits that judged the size, each with its own subset, or else the part's own."""
+        searched = self._searched[part]
+        rows = self.work.parts[part].outer[0]
+        own = [(train, test, searched.support_) for train, test in self.work.parts[part].validation]
+        return [(rows[train], rows[test], mask) for train, test, mask in searched.held_out_subsets_] or own
+
     def _study(self, part: int) -> Study:
+        """Where the search comes first, this is a placeholder until that has settled the model."""
         rows = self.work.parts[part]
-        space = space_of(self.factory, len(rows.outer[0]), self.work.data.n_columns)
+        factory = self.factory.after(self._searched.get(part))
+        space = space_of(factory, len(rows.outer[0]), self.work.data.n_columns)
+        n_splits = len(self._splits_for_model(part) if part in self._searched else rows.validation)
         name = f"fold-{part}" if part else ""
 
         def finished(record: Record) -> None:
@@ -146,6 +177,8 @@ class Coordinator:
                 self._storage.save(name, space, record)
             self.advance()
 
-        known = self._storage.load(name, space) if self._storage else None
-        n_trials = self.factory.options["n_trials"]
-        return Study(space, n_trials, len(rows.validation), self.seed, known, finished, self.factory.margin)
+        settled = part in self._searched or not factory.selects_first
+        known = self._storage.load(name, space) if self._storage and settled else None
+        return Study(
+            space, factory.n_trials, n_splits, self.seed, known, finished, factory.margin, factory.stops_early
+        )

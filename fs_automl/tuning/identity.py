@@ -49,7 +49,7 @@ def data_digests(data: Dataset) -> dict[str, str]:
         "values of y": digest(data.y, data.classes),
         "groups": digest(data.groups),
         "sample_weight": digest(data.weights),
-    }
+    } | ({} if data.splitter.times is None else {"order_by": digest(data.splitter.times)})
 
 
 def describe(value: Any) -> Any:

@@ -30,13 +30,10 @@ def notes_on_savings(work: Workload, final: FeatureSelector) -> list[str]:
     budget = factory.budget
     notes = []
     if final.stopped_by_ == "time_limit":
-        notes.append(
-            f"The final search was cut short, after {final.n_evaluations_:,} of {budget.evaluations:,} "
-            "evaluations."
-        )
+        notes.append(f"The final search was cut short, after {final.n_evaluations_:,} evaluations.")
     if factory.proxy:
         notes.append(
-            f"To save time, the trials searched with the compiled {factory.family.steering.name} model, and "
+            "To save time, the trials searched with a compiled model, and "
             "your model and score judged what they found (proxy=False turns this off)."
         )
     if budget.lowered:
@@ -45,7 +42,7 @@ def notes_on_savings(work: Workload, final: FeatureSelector) -> list[str]:
             "Raise max_evaluations, or use algo='auto', which needs far fewer fits."
         )
     train, test = work.parts[0].validation[0]
-    if len(train) > budget.trial_rows:
+    if len(train) > budget.trial_rows and not factory.selects_first:
         scored = f", and were scored on {len(test):,} other rows" if factory.validates else ""
         notes.append(f"The trials searched samples of {budget.trial_rows:,} rows (max_trial_rows){scored}.")
     return notes

@@ -17,6 +17,8 @@ def validation_loss(
 
 
 def held_out_loss(selector: FeatureSelector, train: Dataset, test: Dataset, support: np.ndarray) -> float:
+    train = train.for_search()
+    test = test.for_search()
     score = Score.of(selector.scoring, train.target)
     if not test.remember("has a score", lambda: _has_score(score, train, test)):
         return 0.0  # all trials tie

@@ -17,10 +17,13 @@ _OF_FINAL_SEARCH = (
     "fitness_",
     "n_evaluations_",
     "history_",
+    "convergence_",
     "splits_",
     "stopped_by_",
     "scoring_",
     "seed_",
+    "family_",
+    "family_reason_",
 )
 
 
@@ -87,7 +90,7 @@ class TunedFeatureSelector(SelectorBase):
         self,
         algo: str | Algorithm | Sequence[str | Algorithm] = "auto",
         *,
-        n_trials: int = 20,
+        n_trials: int | None = None,
         validation_splits: int = 3,
         objective: str = "validation",
         size_penalty: float = 0.01,
@@ -109,9 +112,10 @@ class TunedFeatureSelector(SelectorBase):
         n_neighbors: int | None = None,
         weights: str = "uniform",
         alpha: float | None = None,
-        scale: str | None = "minmax",
+        scale: str | None = "robust",
         min_features: int = 1,
         max_features: int | None = None,
+        max_loss: float | None = None,
         keep: Any = None,
         feature_groups: Any = None,
         costs: Any = None,
@@ -152,6 +156,7 @@ class TunedFeatureSelector(SelectorBase):
         self.scale = scale
         self.min_features = min_features
         self.max_features = max_features
+        self.max_loss = max_loss
         self.keep = keep
         self.feature_groups = feature_groups
         self.costs = costs

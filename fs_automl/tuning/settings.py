@@ -19,6 +19,7 @@ def settings_of(factory: SelectorFactory, data: Dataset, outer_folds: int) -> di
         "scoring": factory.score.scoring,
         "task": "regression" if data.classes is None else "classification",
         "method": factory.method,
+        "n_trials": factory.n_trials,
         "outer_folds": outer_folds,
         "seed": factory.seed,
     }

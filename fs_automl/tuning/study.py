@@ -19,6 +19,7 @@ from fs_automl.tuning.space import Params, Ranges, Space
 
 BATCH = 5
 """Trials that are asked for together, and so can run together."""
+_FEWEST_TO_PRUNE_BY = 3
 
 Measure = tuple[float, Any]
 """A task's result: the loss on one split, and details that JSON can hold. None means that time is up."""
@@ -40,6 +41,7 @@ class Study:
     """Minimises the mean of a loss over splits that all trials share.
 
     `known` holds the trials of an earlier run, which are replayed at no cost. `on_finish` gets every trial.
+    With `stops_early`, the study ends after a batch that brought no new best trial.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class Study:
         known: Mapping[int, Record] | None = None,
         on_finish: Callable[[Record], None] = lambda record: None,
         margin: float = 1,
+        stops_early: bool = False,
     ) -> None:
         check_integer("n_trials", n_trials, len(space.starts), 100_000)
         self.space = space
@@ -61,31 +64,35 @@ class Study:
         self._known = known or {}
         self._on_finish = on_finish
         self._margin = margin
+        self._stops_early = stops_early
         self._failure: Failure | None = None
 
     def plan(self, task_of: Callable[[Params, int], Task]) -> Generator[list[Task], Iterator[Any], None]:
         """A plan for `Workers.run`. `task_of(params, split)` gives a task that returns a `Measure`."""
         with quiet():
-            asker = optuna.create_study(pruner=optuna.pruners.MedianPruner(n_startup_trials=3))
+            asker = optuna.create_study()
         for first in range(0, self.n_trials, BATCH):
             batch = [self._ask(asker, number) for number in range(first, min(first + BATCH, self.n_trials))]
             waiting = [record for _, record in batch]
             self._finish(waiting)
             for splits in self._stages():
-                running = [(trial, record) for trial, record in batch if record.state == "running"]
-                results = yield [task_of(record.params, split) for _, record in running for split in splits]
-                for trial, record in running:
+                running = [record for _, record in batch if record.state == "running"]
+                results = yield [task_of(record.params, split) for record in running for split in splits]
+                for record in running:
                     measures = [next(results) for _ in splits]
                     if any(measure is None for measure in measures):
                         list(results)
                         return
-                    self._judge(trial, record, measures)
+                    self._judge(record, measures)
                     self._finish(waiting)
             # Told only now, so that no trial depends on which others of its batch had been stored.
             for trial, record in batch:
                 self._tell(asker, trial, record)
             if self._failure and all(record.state == "failed" for record in self.records):
                 raise self._failure
+            if self._stops_early and (self.best_trial or 0) < max(first, 1):
+                self.n_trials = len(self.records)
+                return
 
     @property
     def best_trial(self) -> int | None:
@@ -143,7 +150,7 @@ class Study:
         record.params = self.space.from_optuna(trial.params) if given is None else dict(given)
         return trial, record
 
-    def _judge(self, trial: Trial, record: Record, measures: list[Measure | Failure]) -> None:
+    def _judge(self, record: Record, measures: list[Measure | Failure]) -> None:
         for measure in measures:
             if not isinstance(measure, Failure) and not isfinite(measure[0]):
                 measure = Failure(f"The objective is {measure[0]} with {record.params}.")
@@ -154,11 +161,19 @@ class Study:
                 return
             record.losses.append(float(measure[0]))
             record.details.append(measure[1])
-        _report(trial, record)
         if len(record.losses) == self.n_splits:
             record.state = "complete"
-        elif record.number >= len(self.space.starts) and trial.should_prune():
+        elif record.number >= len(self.space.starts) and self._is_behind(record):
             record.state = "pruned"
+
+    def _is_behind(self, record: Record) -> bool:
+        """Whether its mean loss so far is over the median of the earlier batches' on the same splits.
+
+        Optuna's median pruner would judge a trial by its best step, which an easy first split always is.
+        """
+        earlier = self.records[: record.number // BATCH * BATCH]
+        means = [np.mean(one.losses[: len(record.losses)]) for one in earlier if one.state == "complete"]
+        return len(means) >= _FEWEST_TO_PRUNE_BY and bool(np.mean(record.losses) > np.median(means))
 
     def _finish(self, waiting: list[Record]) -> None:
         """Trials finish in the order of their numbers."""
@@ -167,7 +182,8 @@ class Study:
             self._on_finish(self.records[-1])
 
     def _tell(self, asker: OptunaStudy, trial: Trial, record: Record) -> None:
-        _report(trial, record)
+        for step, mean in _running_means(record).items():
+            trial.report(mean, step)
         value = float(np.mean(record.losses)) if record.state == "complete" else None
         asker.tell(trial, value, _STATES[record.state])
 
@@ -223,9 +239,3 @@ def quiet() -> Iterator[None]:
 
 def _running_means(record: Record) -> dict[int, float]:
     return {step: float(np.mean(record.losses[: step + 1])) for step in range(len(record.losses))}
-
-
-def _report(trial: Trial, record: Record) -> None:
-    with quiet():  # Optuna ignores a step that it has already, with a warning
-        for step, mean in _running_means(record).items():
-            trial.report(mean, step)

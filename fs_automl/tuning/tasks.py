@@ -8,9 +8,11 @@ from typing import Self
 
 import numpy as np
 
+from fs_automl.models.registry import CANDIDATES, is_open
 from fs_automl.options import Role, options_with
 from fs_automl.parallel.workers import Workers
 from fs_automl.selection.selector import FeatureSelector, listed
+from fs_automl.selection.size import HeldOutSubset
 from fs_automl.tuning.clock import is_past
 from fs_automl.tuning.identity import describe
 from fs_automl.tuning.objective import held_out_loss, validation_loss
@@ -19,6 +21,9 @@ from fs_automl.tuning.study import Measure, Study
 from fs_automl.tuning.trials import Search
 from fs_automl.tuning.workload import Workload
 
+_TINY = 40
+_BASELINE_SECONDS = 4.0
+
 
 @dataclass(frozen=True)
 class Configuration:
@@ -26,6 +31,8 @@ class Configuration:
 
     params: Params
     part: int
+    searched: FeatureSelector | None = None
+    """The part's finished search, where the trials tune only the model."""
     random: bool = False
     """Whether random masks take the place of the algorithm, with all else the same."""
 
@@ -34,29 +41,56 @@ class Configuration:
 
     def selector(self, work: Workload) -> FeatureSelector:
         """Unfitted. It can already give the model of any columns."""
-        factory = work.factory
+        factory = work.factory.after(self.searched)
         selector = factory.selector(self.params, factory.seed)
         if not self.random:
             return selector
         algo = factory.algorithms.chosen(self.params)
         names = options_with(Role.PROTECTION)
-        protections = {name: self.params.get(name, factory.protection(name, algo)) for name in names}
-        return selector.set_params(algo="random", algo_params=None, **protections)
+        same = {name: self.params.get(name, factory.protection(name, algo)) for name in names}
+        if self.searched and (factory.follows_path or selector.max_loss is not None):
+            # The size was chosen apart from the search, so chance gets that size and as many masks.
+            size = int(self.searched.support_.sum())
+            same |= {"min_features": size, "max_features": size, "max_loss": None, "consensus": False}
+            same |= {"max_evaluations": self.searched.n_evaluations_}
+        return selector.set_params(algo="random", algo_params=None, **same)
 
     def fit(self, seconds: float | None, work: Workload) -> FeatureSelector:
-        """Search the part's training rows, within a time limit."""
+        """The selector of the part's training rows, found within a time limit."""
+        selector = self.selector(work)
         train, _ = work.outer(self.part)
-        return self.selector(work).set_params(time_limit=seconds).fit_dataset(train)
+        if self.searched is None or self.random:
+            return selector.set_params(time_limit=seconds).fit_dataset(train)
+        names = (*options_with(Role.MODEL), "estimator_params")
+        tuned = copy(self.searched).set_params(**{name: getattr(selector, name) for name in names})
+        same = describe(tuned.family(train).parameters()) == describe(
+            self.searched.family(train).parameters()
+        )
+        return self.searched if same else tuned.rescore(train)
 
 
 def compile_kernels(work: Workload) -> None:
-    """A tiny search, which compiles or loads the code that the real ones need."""
+    """Tiny searches, which compile or load the code that the real ones need."""
     rng = np.random.default_rng(0)
     factory = work.factory
-    y = rng.random(20) if work.data.classes is None else np.arange(20) % 2
+    classes = work.data.classes
+    X = rng.random((_TINY, 3))
+    y = rng.random(_TINY) if classes is None else np.arange(_TINY) % min(len(classes), 3)
     guide = any(factory.protection("guide", algo) for algo in factory.algorithms)
-    selector = FeatureSelector("random", max_evaluations=4, estimator=factory.family.steering, guide=guide)
-    selector.fit(rng.random((20, 3)), y)
+    estimators = CANDIDATES if is_open(factory.defaults["estimator"]) else [factory.family.steering]
+    for estimator in estimators:
+        algo = "auto" if factory.selects_first else "random"
+        FeatureSelector(algo, max_evaluations=4, estimator=estimator, guide=guide, cv=2).fit(X, y)
+
+
+def judge_model(
+    trial: Configuration, split: HeldOutSubset, deadline: float, work: Workload
+) -> Measure | None:
+    """The loss of a trial's model on one split, with the columns that its training rows gave."""
+    if is_past(deadline):
+        return None
+    train, test, support = split
+    return held_out_loss(trial.selector(work), work.data.take(train), work.data.take(test), support), None
 
 
 def run_trial(params: Params, split: int, part: int, deadline: float, work: Workload) -> Measure | None:
@@ -70,7 +104,8 @@ def run_trial(params: Params, split: int, part: int, deadline: float, work: Work
     if deadline < inf:
         searcher.callbacks = [*listed(selector.callbacks), lambda _: is_past(deadline)]
     if factory.proxy:
-        searcher.estimator = selector.family(train).steering
+        steering = selector.family(train).steering
+        searcher.estimator = None if steering.refits(factory.score) else steering
         searcher.estimator_params = None
         if not factory.score.metric:  # the kernels need a score that has a batched form
             searcher.scoring = "r2" if train.classes is None else "balanced_accuracy"
@@ -85,12 +120,11 @@ def run_trial(params: Params, split: int, part: int, deadline: float, work: Work
 
 def tune_on_all_columns(tuned: Configuration, whole: Space, deadline: float, work: Workload) -> Configuration:
     """The model's parameters for all columns. Those `tuned` for the selection are always candidates."""
-    factory = work.factory
-    part = tuned.part
+    factory = work.factory.after(tuned.searched)
     ranges = factory.model_params(whole.ranges)
     chosen = factory.model_params(tuned.params)
     if not (ranges and factory.validates):  # the fitness objective holds out no rows to tune on
-        return Configuration(chosen, part)
+        return replace(tuned, params=chosen)
     defaults = factory.model_params(whole.starts[0])
     space = Space(ranges, [defaults] if tuned.params == whole.starts[0] else [defaults, chosen])
     everything = np.ones(work.data.n_columns, bool)
@@ -101,10 +135,18 @@ def tune_on_all_columns(tuned: Configuration, whole: Space, deadline: float, wor
             return None
         if (key := (describe(params), split)) not in losses:
             selector = factory.selector(params, work.seed(split))
-            losses[key] = held_out_loss(selector, *work.split(part, split), everything)
+            losses[key] = held_out_loss(selector, *work.split(tuned.part, split), everything)
         return losses[key], None
 
-    n_splits = len(work.parts[part].validation)
-    study = Study(space, factory.options["n_trials"], n_splits, factory.seed, margin=factory.margin)
+    splits = work.parts[tuned.part].validation
+    n_trials = factory.n_trials
+    if factory.stops_early:  # On a very wide table, only what the selection has tried is affordable.
+        cost = factory.family.cost(len(splits[0][0]), 2 * work.data.n_columns)
+        n_trials = min(n_trials, max(len(space.starts), int(_BASELINE_SECONDS / cost)))
+    if n_trials == 1:
+        return replace(tuned, params=defaults)
+    study = Study(
+        space, n_trials, len(splits), factory.seed, margin=factory.margin, stops_early=factory.stops_early
+    )
     Workers(1).run([study.plan(lambda params, split: partial(measure, params, split))])
-    return Configuration(study.best_params if len(study.records) >= len(space.starts) else chosen, part)
+    return replace(tuned, params=study.best_params if len(study.records) >= len(space.starts) else chosen)

@@ -19,6 +19,8 @@ class Search:
     n_evaluations: int
     history: np.ndarray
     """Rows of (evaluations, best fitness), which `search.driver.best_after` reads."""
+    convergence: np.ndarray | None = None
+    """Rows of (evaluations, fitness, search score, size), which end at the selection. A trial keeps none."""
 
     @classmethod
     def of(cls, selector: Any) -> Self:
@@ -28,6 +30,7 @@ class Search:
             selector.fitness_,
             selector.n_evaluations_,
             selector.history_,
+            selector.convergence_,
         )
 
     @classmethod
@@ -38,7 +41,8 @@ class Search:
 
     def to_json(self) -> dict[str, Any]:
         support = base64.b64encode(np.packbits(self.support).tobytes()).decode()
-        return vars(self) | {"support": support, "history": self.history.tolist()}
+        fields = {name: value for name, value in vars(self).items() if name != "convergence"}
+        return fields | {"support": support, "history": self.history.tolist()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +55,12 @@ class Trial:
     losses: list[float]
     """The objective on each validation split that it ran. Lower is better."""
     searches: list[Search]
-    """One for each of those splits."""
+    """One for each of those splits, or none if the trial tuned the model of a finished selection."""
     error: str | None = None
 
     @classmethod
     def of(cls, record: Record, n_features: int) -> Self:
-        searches = [Search.from_json(stored, n_features) for stored in record.details]
+        searches = [Search.from_json(stored, n_features) for stored in record.details if stored]
         assert record.state != "running"
         return cls(record.number, record.params, record.state, record.losses, searches, record.error)
 

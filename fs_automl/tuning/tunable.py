@@ -16,8 +16,9 @@ def space_of(factory: SelectorFactory, n_rows: int, n_columns: int) -> Space:
     options = factory.options
     algorithms = factory.algorithms
     defaults = {name: factory.defaults[name] for name in options_with(Role.TUNABLE)}
-    defaults |= factory.family.parameters()
-    usual = factory.family.space(n_rows) | _ALPHA
+    of_model, model_defaults = factory.model_space(n_rows)
+    defaults |= model_defaults
+    usual = of_model | _ALPHA
     # Fitness values can be compared only while the model and the weight that define them stay fixed.
     ranges = dict(usual) if factory.validates else {}
     owners: dict[str, str] = {}
@@ -29,6 +30,8 @@ def space_of(factory: SelectorFactory, n_rows: int, n_columns: int) -> Space:
     pinned += [ESTIMATOR + name for name in options["estimator_params"] or ()]
     pinned += [name for name in usual if options.get(name) is not None]
     usual |= ranges
+    if factory.selects_first:
+        ranges = of_model
     ranges = {name: values for name, values in ranges.items() if name not in pinned}
 
     given = _given_ranges(factory)

@@ -124,7 +124,7 @@ def test_an_estimators_own_parameters_are_tuned(proxy):
     assert fitted.selector_.model(fitted.dataset(X, y)).estimator_.min_samples_leaf == 3
     assert tree.min_samples_leaf == 40
     assert "n_neighbors" not in fitted.best_params_
-    assert any("searched with the compiled" in note for note in fitted.notes_) == (proxy is None)
+    assert any("searched with a compiled" in note for note in fitted.notes_) == (proxy is None)
 
 
 @pytest.mark.parametrize(
