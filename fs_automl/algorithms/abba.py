@@ -1,6 +1,7 @@
 """ABBA: the binary bat algorithm with a transfer function driven by entropy. BBA and ABBA_1 are variants."""
 
 from collections import Counter
+from collections.abc import Generator
 from dataclasses import dataclass
 from math import log
 
@@ -9,6 +10,17 @@ import numpy as np
 from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search, parameter
 from fs_automl.algorithms.operators import random_bits
 from fs_automl.algorithms.transfer import MAX_VELOCITY, V_SHAPED
+
+
+@dataclass
+class Colony:
+    """The state of the bats, with a row for each."""
+
+    bats: Floats
+    fitness: Floats
+    velocity: Floats
+    loudness: Floats
+    pulse_rate: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,23 +50,33 @@ class AdaptiveBinaryBat(Algorithm):
         return self.eta > 0 or self.reference == "own"
 
     def search(self, run: Run) -> Search:
-        rng = run.rng
-        bats = random_bits(run, run.population)
-        velocity = np.zeros_like(bats)
-        loudness, pulse_rate = rng.random((2, run.population))
-        fitness = yield bats
+        colony = yield from self.start(run)
         for iteration in run.iterations():
-            diversity = self.diversity(bats, fitness) if self.eta else 1.0
-            frequency = self.f_min + (self.f_max - self.f_min) * rng.random((run.population, 1))
-            velocity += (bats - run.best) * frequency
-            velocity.clip(-MAX_VELOCITY, MAX_VELOCITY, out=velocity)
-            inverts = rng.random(bats.shape) < self.inversion_probability(velocity, diversity)
-            bats = np.where(rng.random(bats.shape) > pulse_rate[:, None], run.best, bats != inverts)
-            to_beat = fitness if self.reference == "own" else run.best_fitness
-            fitness = yield bats
-            closing_in = (rng.random(run.population) < loudness) & (fitness < to_beat)
-            loudness[closing_in] *= self.loudness_decay
-            pulse_rate[closing_in] = self.r0 * (1 - np.exp(-self.gamma * iteration))
+            yield from self.fly(run, colony, iteration)
+
+    def start(self, run: Run) -> Generator[Floats, Floats, Colony]:
+        """Place the bats at random, and evaluate them."""
+        bats = random_bits(run, run.population)
+        loudness, pulse_rate = run.rng.random((2, run.population))
+        fitness = yield bats
+        return Colony(bats, fitness, np.zeros_like(bats), loudness, pulse_rate)
+
+    def fly(self, run: Run, colony: Colony, iteration: int) -> Search:
+        """Move and evaluate every bat once."""
+        rng = run.rng
+        bats = colony.bats
+        diversity = self.diversity(bats, colony.fitness) if self.eta else 1.0
+        frequency = self.f_min + (self.f_max - self.f_min) * rng.random((run.population, 1))
+        colony.velocity += (bats - run.best) * frequency
+        colony.velocity.clip(-MAX_VELOCITY, MAX_VELOCITY, out=colony.velocity)
+        inverts = rng.random(bats.shape) < self.inversion_probability(colony.velocity, diversity)
+        follows_best = rng.random(bats.shape) > colony.pulse_rate[:, None]
+        colony.bats = np.where(follows_best, run.best, bats != inverts)
+        to_beat = colony.fitness if self.reference == "own" else run.best_fitness
+        colony.fitness = yield colony.bats
+        closing_in = (rng.random(run.population) < colony.loudness) & (colony.fitness < to_beat)
+        colony.loudness[closing_in] *= self.loudness_decay
+        colony.pulse_rate[closing_in] = self.r0 * (1 - np.exp(-self.gamma * iteration))
 
     def diversity(self, bats: Floats, fitness: Floats) -> float:
         """The entropy of the masks that beat the mean fitness, scaled to [0, 1]."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fs_automl.algorithms.contract import Algorithm, Range, Run, Search, parameter
+from fs_automl.algorithms.contract import Algorithm, Floats, Range, Run, Search, parameter
 from fs_automl.algorithms.operators import falling_weight, keep_better, random_bits
 from fs_automl.algorithms.pso import attraction
 from fs_automl.algorithms.transfer import MAX_VELOCITY, S_SHAPED, V_SHAPED
@@ -30,12 +30,16 @@ class BinaryParticleSwarm(Algorithm):
         own_best = swarm.copy()
         velocity = np.zeros_like(swarm)
         for _ in run.iterations():
-            velocity *= falling_weight(self.w_max, self.w_min, run.progress)
-            velocity += attraction(run, swarm, own_best, run.best, self.c1, self.c2)
-            velocity.clip(-MAX_VELOCITY, MAX_VELOCITY, out=velocity)
-            draws = run.rng.random(swarm.shape)
-            if self.transfer in S_SHAPED:
-                swarm[:] = draws < S_SHAPED[self.transfer](velocity)
-            else:
-                swarm[:] = swarm != (draws < V_SHAPED[self.transfer](velocity))
+            self.move(run, swarm, velocity, attraction(run, swarm, own_best, run.best, self.c1, self.c2))
             keep_better(own_best, own_fitness, swarm, (yield swarm))
+
+    def move(self, run: Run, swarm: Floats, velocity: Floats, pull: Floats) -> None:
+        """Update the velocities, and draw the bits from them. Both arrays change in place."""
+        velocity *= falling_weight(self.w_max, self.w_min, run.progress)
+        velocity += pull
+        velocity.clip(-MAX_VELOCITY, MAX_VELOCITY, out=velocity)
+        draws = run.rng.random(swarm.shape)
+        if self.transfer in S_SHAPED:
+            swarm[:] = draws < S_SHAPED[self.transfer](velocity)
+        else:
+            swarm[:] = swarm != (draws < V_SHAPED[self.transfer](velocity))

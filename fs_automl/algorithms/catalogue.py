@@ -6,14 +6,16 @@ from textwrap import fill
 from typing import Any
 
 from fs_automl.algorithms.contract import Algorithm, Range
-from fs_automl.algorithms.registry import ALGORITHMS, algorithm_name, register_installed
+from fs_automl.algorithms.registry import ALGORITHMS, APPROXIMATIONS, algorithm_name, register_installed
 
-_FEATURES = 100  # any width will do: only the lower end of start_share's range depends on it
+_FEATURES = 100  # Any width will do, since only the lower end of start_share's range depends on it.
 _LINE = 100
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One algorithm, as `fs-automl algorithms` shows it."""
+
     name: str
     summary: str
     source: str
@@ -26,6 +28,7 @@ class Entry:
 
 
 def catalogue() -> list[Entry]:
+    """Every registered algorithm, those of installed packages included."""
     register_installed()
     return [_entry(name, algorithm) for name, algorithm in ALGORITHMS.items()]
 
@@ -68,13 +71,19 @@ def _in_words(span: Range | list[Any]) -> str:
     return f"{span.low:g} to {span.high:g}{', log' * span.log}"
 
 
+def _caveat(entry: Entry) -> str:
+    if entry.name in APPROXIMATIONS:
+        return "; an approximation"
+    return "; a reconstruction" if entry.reconstructed else ""
+
+
 def _as_text(entry: Entry) -> str:
     uses = "features or functions" if entry.continuous else "features only"
     lines = [entry.summary, *([f"Source: {entry.source}"] if entry.source else [])]
     for key, default in entry.defaults.items():
         shown = f"{key} = {default:g}" if isinstance(default, float) else f"{key} = {default}"
         lines.append(f"{shown:<28}tuned: {entry.ranges[key]}" if key in entry.ranges else shown)
-    heading = f"{entry.name} ({uses}{'; a reconstruction' * entry.reconstructed})"
+    heading = f"{entry.name} ({uses}{_caveat(entry)})"
     return "\n".join(
         [heading, *(fill(line, _LINE, initial_indent="  ", subsequent_indent="    ") for line in lines)]
     )

@@ -10,8 +10,8 @@ from fs_automl.checks import check_integer
 
 C_MIN = 1e-5
 C_MAX = 1.0
-STEP_GAIN = 30.0  # as published, the step is too short to switch a feature
-MOST_GRASSHOPPERS = 5_000  # every pair of them has a distance
+STEP_GAIN = 30.0  # As published, the step is too short to switch a feature.
+MOST_GRASSHOPPERS = 5_000  # Memory grows with the number of pairs.
 
 
 def falling_coefficient(progress: float) -> float:

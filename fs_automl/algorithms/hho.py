@@ -24,7 +24,7 @@ class HarrisHawks(Algorithm):
         for _ in run.iterations():
             moves, dives = self._moves(run, hawks)
             move_fitness = yield moves
-            fitness[~dives] = np.inf  # only a dive has to gain
+            fitness[~dives] = np.inf  # Only a dive must gain to be accepted.
             keep_better(hawks, fitness, moves, move_fitness)
 
             swerves = moves[dives]

@@ -18,7 +18,8 @@ class ImprovedZebra(SigmoidAlgorithm):
     """Zebras forage toward a pioneer and then defend themselves, keeping only the moves that gain."""
 
     source = "Wang, Wang, Yang, Fei and Zheng (2024), Modern Electronics Technique no. 18"
-    encoding = "relative-sigmoid"  # the moves shrink positions toward 0, so only proportions carry meaning
+    # The moves shrink positions toward 0, so only their proportions carry meaning.
+    encoding = "relative-sigmoid"
 
     weight_rate: float = parameter(10.0, Range(1, 15), needs="weight_rate")
     henon_start: bool = True

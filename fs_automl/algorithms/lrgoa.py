@@ -29,7 +29,8 @@ class Automaton:
         return self._coefficient
 
     def learn(self, rewarded: bool) -> None:
-        to_chosen, to_others = (self._rate, 0.0) if rewarded else (0.0, self._rate / 2)
+        to_chosen = self._rate if rewarded else 0.0
+        to_others = 0.0 if rewarded else self._rate / 2
         self.probabilities = [
             (1 - self._rate) * probability + (to_chosen if action == self._action else to_others)
             for action, probability in enumerate(self.probabilities, start=-1)
@@ -71,7 +72,8 @@ class LearningGrasshopper(SigmoidAlgorithm):
             if self.automata:
                 c1, c2 = (automaton.adjust(rng.random()) for automaton in automata)
             else:
-                c1 = c2 = falling_coefficient(run.progress)
+                c1 = falling_coefficient(run.progress)
+                c2 = c1
             swarm = swarm_move(run, swarm, c1, c2, self.step_gain)
             before = fitness
             fitness = yield swarm

@@ -1,12 +1,13 @@
 """Algorithms by name. A variant is a parameter set of another algorithm."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.metadata import entry_points
 from typing import Any
 
 from fs_automl.algorithms.abba import AdaptiveBinaryBat
 from fs_automl.algorithms.auto import Auto
+from fs_automl.algorithms.bepo import BinaryEmperorPenguin
 from fs_automl.algorithms.bgwo import BinaryGreyWolf
 from fs_automl.algorithms.bgwopso import BinaryWolfSwarm
 from fs_automl.algorithms.bpso import BinaryParticleSwarm
@@ -17,12 +18,15 @@ from fs_automl.algorithms.dssa import DynamicSalpSwarm
 from fs_automl.algorithms.ga import Genetic
 from fs_automl.algorithms.goa import Grasshopper
 from fs_automl.algorithms.gwo import GreyWolf
+from fs_automl.algorithms.hbbepso import BatParticleSwarm
 from fs_automl.algorithms.hho import HarrisHawks
 from fs_automl.algorithms.hs_ssa import HybridSalpSwarm
 from fs_automl.algorithms.iwccsca import ImprovedSineCosine
 from fs_automl.algorithms.izoa import ImprovedZebra
 from fs_automl.algorithms.lrgoa import LearningGrasshopper
+from fs_automl.algorithms.lssca import LogisticSineCosine
 from fs_automl.algorithms.mbo import MonarchButterfly
+from fs_automl.algorithms.psca import ParabolicSineCosine
 from fs_automl.algorithms.pso import ParticleSwarm
 from fs_automl.algorithms.pso_4_2 import MixedStartSwarm
 from fs_automl.algorithms.random_search import RandomSearch
@@ -70,11 +74,20 @@ ALGORITHMS: dict[str, Algorithm] = {
     "scade": SineCosineEvolution(),
     "mbo": MonarchButterfly(),
     "sboa": SigmoidButterfly(),
+    "psca": ParabolicSineCosine(),
+    "lssca": LogisticSineCosine(),
+    "bepo-v4": BinaryEmperorPenguin(),
+    "hbbepso": BatParticleSwarm(),
     # For very wide tables
     "sfe": SimpleFastEfficient(),
     "cso": CompetitiveSwarm(),
 }
 _BUILT_IN = frozenset(ALGORITHMS)
+
+PAPER_ALGORITHMS = ("hs-ssa", "abba", "lrgoa", "iwccsca", "izoa")
+"""The algorithms that the five papers propose."""
+APPROXIMATIONS = ("dssa", "ssarm-sca", "sboa", "psca", "lssca", "bepo-v4", "hbbepso")
+"""Rivals whose articles were not available, so that their rules rest on abstracts and third parties."""
 
 
 def _spelling(name: str) -> str:
@@ -102,12 +115,45 @@ def algorithm_name(algo: str | Algorithm) -> str:
 
 
 def get_algorithm(algo: str | Algorithm, parameters: Mapping[str, Any] | None = None) -> Algorithm:
+    """Look up an algorithm.
+
+    Parameters
+    ----------
+    algo : str or Algorithm
+        A registered name, in which case and punctuation do not matter, or an instance.
+    parameters : dict, default=None
+        Values to replace its own.
+
+    Returns
+    -------
+    algorithm : Algorithm
+    """
     algorithm = algo if isinstance(algo, Algorithm) else ALGORITHMS[algorithm_name(algo)]
     return algorithm if parameters is None else algorithm.with_parameters(parameters)
 
 
+def caveats(names: Iterable[str]) -> list[str]:
+    """Sentences that name the reconstructions and the approximations among these algorithms."""
+    built_in = [name for name in dict.fromkeys(names) if name in _BUILT_IN]
+    approximated = [name for name in built_in if name in APPROXIMATIONS]
+    reconstructed = [name for name in built_in if ALGORITHMS[name].reconstructed and name not in approximated]
+    kinds = {
+        "Reconstructed from incomplete papers": reconstructed,
+        "Approximated without their articles": approximated,
+    }
+    return [f"{kind}: {', '.join(found)}." for kind, found in kinds.items() if found]
+
+
 def register(name: str, algorithm: Algorithm) -> None:
-    """Make an algorithm of your own available by name to the selector, tuning and comparison."""
+    """Make an algorithm of your own available by name to the selector, tuning and comparison.
+
+    Parameters
+    ----------
+    name : str
+        Letters, digits, ".", "-" and "_". A built-in name cannot be taken.
+    algorithm : Algorithm
+        An instance, whose parameters become the defaults under this name.
+    """
     if not isinstance(algorithm, Algorithm):
         raise TypeError(f"register takes an instance of an Algorithm subclass, not {algorithm!r}.")
     if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9][\w.-]*", name)):

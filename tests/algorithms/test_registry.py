@@ -74,6 +74,8 @@ def test_the_catalogue_marks_reconstructions_and_variants():
     entries = {entry.name: entry for entry in catalogue()}
     marked = {name for name, entry in entries.items() if entry.reconstructed}
     assert marked >= {"abba", "lrgoa", "iwccsca", "ssarm-sca", "sboa", "dssa"}
+    for name in ("psca", "lssca", "bepo_v4", "hbbepso", "dssa"):
+        assert describe(name).splitlines()[0].endswith("; an approximation)")
     assert not marked & {"hs-ssa", "bba", "sca", "pso"}
     assert entries["bba"].summary == "abba with eta=0.0, reference='best'."
     assert re.search(r"la_delta = 0.1 +tuned: 0.01 to 0.3, log\n", describe("LRGOA"))

@@ -234,3 +234,43 @@ def test_a_cso_round_moves_only_the_losers(population):
         winners = [w for w in range(loser) if w not in losers]
         options = x[loser] + 0.5 * (x[winners] - x[loser]) + 0.05 * (x.mean(axis=0) - x[loser])
         assert np.isclose(options, swarm[loser]).all(axis=1).any()
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "amplitude"),
+    [
+        ("psca", {}, 2 * 0.8**2),
+        ("psca", {"parabola": "concave"}, 2 * (1 - 0.2**2)),
+        ("lssca", {}, 2 * expit(3)),
+    ],
+)
+def test_psca_and_lssca_swing_with_their_own_amplitudes(name, params, amplitude):
+    stage = Stage(name, params, draw=0.7, box=BOX)
+    swing = np.sin(2 * np.pi * 0.7) * np.abs(1.4 * stage.best - stage.start)
+    assert_allclose(stage.first_move(), stage.start + amplitude * swing, atol=1e-5)
+
+
+@pytest.mark.parametrize("base", ["origin", "agent"])
+def test_lssca_mutates_by_two_differences(base):
+    stage = Stage("lssca", {"mutation_base": base}, draw=0.7, box=BOX)
+    x = stage.first_move().copy()
+    differences = 0.7 * (stage.best - x) + 0.7 * (x[4] - x)
+    assert_allclose(stage.answer([3] * 6), differences + x * (base == "agent"))
+
+
+def test_bepo_inverts_bits_by_their_distance_from_a_fading_best():
+    # At first S = 1, so a distance is 0, U, 1 - U or 1. V4 of those is 0, 0.36, 0.48 and 0.64.
+    stage = on_bits("bepo-v4", draw=0.4)
+    first = stage.first_move().copy()
+    assert (first == (stage.start != stage.best)).all()
+    # Then S = 0.66: V4 is 0.51 for a bit that only the best has, and below U for every other.
+    assert (stage.answer([3] * 6) == np.maximum(first, stage.best)).all()
+
+
+def test_hbbepso_takes_a_bats_step_and_then_a_particles_with_a_third_pull():
+    stage = on_bits("hbbepso", {"c1": 0, "c2": 0, "c3": 2}, draw=0.7)
+    flown = stage.first_move()
+    assert (flown == on_bits("bba", draw=0.7).first_move()).all()
+    flown[:] = stage.start
+    # A pull of 1.4 sets a bit, since its sigmoid is 0.8. Without one, 0.5 is below the draw.
+    assert (stage.answer([5, 5, 0, 5, 5, 5]) == (stage.start[2] > stage.start)).all()
