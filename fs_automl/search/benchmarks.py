@@ -17,7 +17,8 @@ def sphere(x: Floats) -> Floats:
 
 
 def schwefel_2_22(x: Floats) -> Floats:
-    with np.errstate(over="ignore", invalid="ignore"):  # the product, from about 500 dimensions
+    # The product overflows from about 500 dimensions.
+    with np.errstate(over="ignore", invalid="ignore"):
         return np.abs(x).sum(axis=1) + np.abs(x).prod(axis=1)
 
 
@@ -52,7 +53,9 @@ def rastrigin(x: Floats) -> Floats:
 def ackley(x: Floats) -> Floats:
     radius = np.sqrt((x**2).mean(axis=1))
     ripple = np.cos(2 * np.pi * x).mean(axis=1)
-    return -20 * np.expm1(-0.2 * radius) - np.e * np.expm1(ripple - 1)  # exactly 0 at the origin
+    return -20 * np.expm1(-0.2 * radius) - np.e * np.expm1(
+        ripple - 1
+    )  # This form is exactly 0 at the origin.
 
 
 def griewank(x: Floats) -> Floats:
@@ -101,7 +104,7 @@ _OBJECTIVE_AND_BOUND: dict[str, tuple[Objective, float]] = {
     "f12": (penalised_1, 50),
     "f13": (penalised_2, 50),
 }
-_F8_MINIMUM = -418.9828872724338  # for each dimension
+_F8_MINIMUM_PER_DIMENSION = -418.9828872724338
 
 # F8 falls below its minimum outside its box, so it cannot be shifted. Its optimum is off centre anyway.
 BENCHMARKS = (*_OBJECTIVE_AND_BOUND, *(f"{name}-shifted" for name in _OBJECTIVE_AND_BOUND if name != "f8"))
@@ -118,7 +121,7 @@ def benchmark(name: str, dimensions: int = 30) -> Function:
         offset = np.random.default_rng(int(plain[1:])).uniform(-0.4 * bound, 0.4 * bound, dimensions)
         objective = partial(_shifted, objective, offset)
     high = np.full(dimensions, float(bound))
-    minimum = _F8_MINIMUM * dimensions if plain == "f8" else 0.0
+    minimum = _F8_MINIMUM_PER_DIMENSION * dimensions if plain == "f8" else 0.0
     return Function(
         name, objective, -high, high, vectorized=True, minimum=minimum, noise=float(plain == "f7")
     )

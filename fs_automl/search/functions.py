@@ -62,7 +62,7 @@ class Function:
 
     def __call__(self, points: Floats) -> Floats:
         """The value of each row, without noise."""
-        points = np.array(points, float)  # the objective may write to its argument
+        points = np.array(points, float)  # A copy, since the objective may write to it.
         answers = self.objective(points) if self.vectorized else [self.objective(point) for point in points]
         values = np.asarray(answers)
         if values.size != len(points) or values.dtype.kind not in "biuf":
