@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.generalisation.protocol import tables
 from fs_automl import compare
-from fs_automl.comparison.entrants import HEADLINERS
+from fs_automl.algorithms.registry import PAPER_ALGORITHMS
 from fs_automl.stats.significance import holm, signed_rank
 from fs_automl.tracking.comparison.sheets import Sheet
 
@@ -43,20 +43,22 @@ def contrasts(result, pairs):
 
 
 def against_random(folder, output):
-    result = compare(HEADLINERS, wide_tables(folder), runs=5, max_rows=500, output=output, **SHARED)
+    result = compare(PAPER_ALGORITHMS, wide_tables(folder), runs=5, max_rows=500, output=output, **SHARED)
     print(
-        Sheet.of("Against random search", contrasts(result, [(a, "random") for a in HEADLINERS])).markdown()
+        Sheet.of(
+            "Against random search", contrasts(result, [(a, "random") for a in PAPER_ALGORITHMS])
+        ).markdown()
     )
     print(result)
 
 
 def tuning(folder, output):
     """Each algorithm is tuned once on each set, and then runs on seeds, and so on splits, that are new."""
-    tuned = {f"{name} tuned": {"algo": name, "n_trials": 20} for name in HEADLINERS}
-    algos = {name: name for name in HEADLINERS} | tuned
+    tuned = {f"{name} tuned": {"algo": name, "n_trials": 20} for name in PAPER_ALGORITHMS}
+    algos = {name: name for name in PAPER_ALGORITHMS} | tuned
     data = wide_tables(folder)
     result = compare(algos, data, runs=10, output=output, **TUNING)
-    pairs = list(zip(tuned, HEADLINERS, strict=True))
+    pairs = list(zip(tuned, PAPER_ALGORITHMS, strict=True))
     print(Sheet.of("Tuned against default", contrasts(result, pairs)).markdown(), flush=True)
     gains = pd.DataFrame([gains_alone(result, name, data[name]) for name in data]).fillna(0)
     table = gains.agg(["mean", "sem"]).T.sort_index().reset_index()

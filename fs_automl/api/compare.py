@@ -3,14 +3,15 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from fs_automl.api.common import dataset_of
-from fs_automl.api.comparisons import Job, Location, data_files, dataset_name
-from fs_automl.comparison.plan import Plan
+from fs_automl.api.comparisons import ComparisonJob
+from fs_automl.api.sources import is_pair, is_source, named_sources
+from fs_automl.comparison.plan import ComparisonPlan
 from fs_automl.comparison.result import Comparison
+from fs_automl.comparison.resuming import Location, former_defaults
 from fs_automl.comparison.table_case import Sample
 from fs_automl.data.files.loading import load_dataset
 from fs_automl.options import Role, options_with
@@ -52,28 +53,61 @@ def compare(
 
     Parameters
     ----------
-    algos : names or `Algorithm`s; by default the five papers'. Or a dict of labels to either, or to a dict
-        with `algo` and any of `algo_params`, `n_trials`, `estimator`, `n_neighbors`, `weights`, `guide` and
-        `consensus`.
-    data : a file, a folder, a name that `load_dataset` knows, an (X, y) pair, a list of these, or a dict of
-        labels to these. By default, two of scikit-learn's tables.
-    target, dialect : the label's column and the other arguments of `load_dataset`, for every file.
-    drop, groups, sample_weight : as in `tune`, for every data set.
-    functions : in place of `data`: "f1" to "f13", "f1-shifted" and so on, "all", a (callable, bounds) pair,
-        a list of these, or a dict of labels to these.
-    dimensions : of the named functions.
-    runs : of each algorithm on each problem. Each has its own seed and holds out its own fold.
-    outer_folds : each run holds out one of this many folds. With 0, every run searches all rows.
-    n_trials : tune each algorithm's own parameters with this many trials, on the rows that its run searches.
-    objective : what tuning minimises: the search's "fitness", or the same on "validation" rows.
-    equal : "iterations" counts the budget as the papers do, which gives some algorithms more evaluations.
-    reference : the label that is tested against each rival. By default, the first.
-    output : a folder for the finished runs, tables, plots and report. Give it again to resume, or to add
-        runs, algorithms or problems.
-    n_jobs, scheduler : local processes, or the address of a Dask cluster.
-    track, experiment, run_name : whether and where MLflow records the comparison.
-    **options : `FeatureSelector`'s, shared by all. The budget is `max_evaluations`, or else `population` x
-        `iterations`. From a list of `n_neighbors`, each run takes the best with all features.
+    algos : str, Algorithm, list or dict, default=None
+        The algorithms. None is the five papers'. A dict maps labels to names, to instances, or to dicts with
+        `algo` and any of `algo_params`, `n_trials`, `estimator`, `estimator_params`, `n_neighbors`,
+        `weights`, `guide` and `consensus`.
+    data : str, path-like, tuple, list or dict, default=None
+        A file, a folder, a name that `load_dataset` knows, an (X, y) tuple, a list of these, or a dict of
+        labels to these. None is two of scikit-learn's tables.
+    target : str or int, default=None
+        The label's column in every file.
+    dialect : dict, default=None
+        The other arguments of `load_dataset`, for every file.
+    drop : list, default=None
+        Columns to leave out of every data set.
+    groups, sample_weight : str or array-like, default=None
+        As in `tune`, for every data set.
+    functions : str, tuple, list or dict, default=None
+        In place of `data`: "f1" to "f13", "f1-shifted" and so on, "all", a (callable, bounds) tuple, a list
+        of these, or a dict of labels to these.
+    dimensions : int, default=30
+        Of the named functions.
+    runs : int, default=10
+        Of each algorithm on each problem. Each has its own seed and holds out its own fold.
+    outer_folds : int, default=5
+        Each run holds out one of this many folds. With 0, every run searches all rows.
+    n_trials : int, default=0
+        Tune each algorithm's own parameters with this many trials, on the rows that its run searches.
+    objective : {"fitness", "validation"}, default="fitness"
+        What tuning minimises: the search's fitness, or the same on rows that the search did not see.
+    equal : {"evaluations", "iterations"}, default="evaluations"
+        The budget that all share. The papers count iterations, which gives some algorithms more evaluations.
+    reference : str, default=None
+        The label that is tested against each rival. None is the first.
+    output : str or path-like, default=None
+        A folder for the finished runs, tables, plots and report. Give it again to resume, or to add runs,
+        algorithms or problems.
+    n_jobs : int, default=-1
+        The number of local processes. -1 is all cores.
+    scheduler : str, default=None
+        The address of a Dask cluster to use instead.
+    random_state : int, default=0
+        Fixes every split and search, whatever the number of workers.
+    track : bool, default=True
+        Whether MLflow records the comparison.
+    experiment, run_name : str, default=None
+        The names under which it does.
+    progress : bool, default=True
+        Whether to show a progress bar.
+    **options : dict
+        Options of `FeatureSelector`, shared by all. The budget is `max_evaluations`, or else `population` x
+        `iterations`. From a list of `n_neighbors` or `weights`, each run takes the best with all features.
+
+    Returns
+    -------
+    result : Comparison
+        Print it for the verdict and a row for each algorithm.
 
     Examples
     --------
@@ -82,18 +116,23 @@ def compare(
     ['abba', 'pso', 'random', 'all features']
     """
     samples = None
-    roles = {"drop": drop, "groups": groups, "sample_weight": sample_weight}
+    former = {}
+    of_data = {"drop": drop, "groups": groups, "sample_weight": sample_weight}
     if functions is None:
-        roles |= {name: options.pop(name) for name in options_with(Role.NAMES_COLUMNS) if name in options}
-        roles = options | roles | {"task": options.get("task") or _task_of(algos)}
-        sources = _sources(_BUNDLED if data is None else data)
+        former = former_defaults(output, options)
+        options |= former
+        if isinstance(options.get("cv"), Iterator):
+            options["cv"] = list(options["cv"])  # Every data set and the stored settings read it.
+        of_data |= {name: options.pop(name) for name in options_with(Role.NAMES_COLUMNS) if name in options}
+        of_data = options | of_data | {"task": options.get("task") or _task_of(algos)}
+        sources = named_sources(_BUNDLED if data is None else data)
         reading = {"target": target, **(dialect or {})}
-        samples = {name: _sample(name, source, reading, roles) for name, source in sources.items()}
-    elif given := [
-        name for name, value in (roles | {"data": data, "target": target}).items() if value is not None
-    ]:
-        raise ValueError(f"{given[0]} is no option for a comparison on functions.")
-    plan = Plan.of(
+        samples = {name: _sample(name, source, reading, of_data) for name, source in sources.items()}
+    else:
+        for name, value in (of_data | {"data": data, "target": target}).items():
+            if value is not None:
+                raise ValueError(f"{name} is no option for a comparison on functions.")
+    plan = ComparisonPlan.of(
         algos,
         samples,
         functions=functions,
@@ -107,53 +146,23 @@ def compare(
         random_state=random_state,
         **options,
     )
-    job = Job("compare", run_name or "compare", experiment, output, n_jobs, scheduler, track, progress)
+    plan.notes.extend(
+        f"The stored runs were made when the default was {name}={value!r}, so that holds here."
+        for name, value in former.items()
+    )
+    job = ComparisonJob(
+        "compare", run_name or "compare", experiment, output, n_jobs, scheduler, track, progress
+    )
     return job.run({"": plan}, lambda comparisons: comparisons[0])
 
 
-def _sources(data: Any) -> dict[str, Any]:
-    if isinstance(data, Mapping):
-        return {str(label): source for label, source in data.items()}
-    sources = list(_listed(data))
-    pairs = sum(map(_is_pair, sources))
-    names = [
-        dataset_name(source) if not _is_pair(source) else "data" if pairs == 1 else f"data {number}"
-        for number, source in enumerate(sources, 1)
-    ]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise ValueError(
-            f"Two data sets are named {twice[0]!r}. Rename one, or give a dict of labels to them."
-        )
-    return dict(zip(names, sources, strict=True))
-
-
-def _listed(data: Any) -> Iterator[Any]:
-    if isinstance(data, (list, tuple)) and not _is_pair(data):
-        for item in data:
-            yield from _listed(item)
-    elif _is_source(data) and Path(str(data)).expanduser().is_dir() and not str(data).endswith(".parquet"):
-        if not (files := data_files(data)):
-            raise ValueError(f"There is no data file in {data}.")
-        yield from files
-    else:
-        yield data
-
-
-def _is_source(data: Any) -> bool:
-    return isinstance(data, (str, int, PathLike))
-
-
-def _is_pair(data: Any) -> bool:
-    return isinstance(data, tuple) and len(data) == 2 and not (_is_source(data[0]) or _is_pair(data[0]))
-
-
-def _sample(name: str, source: Any, reading: dict[str, Any], roles: dict[str, Any]) -> Sample:
+def _sample(name: str, source: Any, reading: dict[str, Any], given: dict[str, Any]) -> Sample:
     try:
-        if not (_is_pair(source) or _is_source(source)):
+        if not (is_pair(source) or is_source(source)):
             raise ValueError("a data set is a file, a name or an (X, y) tuple.")
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as assumed:
-            X, y = source if _is_pair(source) else load_dataset(source, **reading)
-            data, options = dataset_of(X, y, roles)
+            X, y = source if is_pair(source) else load_dataset(source, **reading)
+            data, options = dataset_of(X, y, given)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from error
     notes = [str(note.message).removeprefix(f"{Path(str(source)).name}: ") for note in assumed]

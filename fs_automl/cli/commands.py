@@ -8,6 +8,7 @@ import click
 
 import fs_automl
 from fs_automl.cli import options as o
+from fs_automl.cli.fetching import fetch
 from fs_automl.cli.options import given, taking
 from fs_automl.cli.values import named_columns
 from fs_automl.collecting import without_garbage_collection
@@ -95,6 +96,9 @@ def reproduce(name: str | None) -> None:
     if not (paper := _once("paper", name, o.PAPER)):
         raise click.UsageError("Give the paper: hs-ssa, abba, lrgoa, iwccsca or izoa.")
     click.echo(fs_automl.reproduce(**given(*_REPRODUCE) | {"paper": paper}).summary())
+
+
+command_line.add_command(fetch)
 
 
 @command_line.command()

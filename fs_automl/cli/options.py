@@ -154,7 +154,7 @@ REPETITION = _group(
 )
 PAPER = _group(
     ("paper", str, "NAME", "hs-ssa, abba, lrgoa, iwccsca or izoa. May stand first, without --paper."),
-    ("folder", str, "FOLDER", "Holds the paper's data sets.", "--data"),
+    ("folder", str, "FOLDER", "Holds the paper's data sets. [the cache that fetch fills]", "--data"),
     ("experiments", values.names, "A,B", "Only these of its experiments."),
     ("datasets", values.names, "A,B", "Only these of its data sets."),
     ("view", values.word, "NAME", "Only published (as the paper scores it) or fair (on unseen rows)."),

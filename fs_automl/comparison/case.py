@@ -7,35 +7,46 @@ from typing import Any, Protocol
 import numpy as np
 
 from fs_automl.algorithms.contract import Algorithm, Floats
-from fs_automl.comparison.entrants import Entrant
+from fs_automl.comparison.competitors import Competitor
 from fs_automl.search.driver import best_after
 from fs_automl.tuning.space import Ranges
 
-Record = dict[str, Any]
+JSONDict = dict[str, Any]
 """Plain values, as they are stored."""
 CURVE_POINTS = 60
 TUNING_SPLITS = 3
-RUN, TUNING, SPLIT = range(3)
+
+# The purposes of seeds.
+RUN = 0
+TUNING = 1
+SPLIT = 2
+
 WARM_UP: dict[str, Any] = {"population": 4, "iterations": 2, "max_evaluations": None}
 """The budget of a search that compiles, or loads what is compiled, off the clock."""
 
 
 class Case(Protocol):
-    def facts(self) -> Record:
+    """One problem of a comparison."""
+
+    def facts(self) -> JSONDict:
         """Its row in the table of problems."""
 
-    def identity(self) -> Record:
+    def identity(self) -> JSONDict:
         """What must be the same for stored runs to count."""
+
+    def method(self, competitor: Competitor) -> int:
+        """The version of the competitor's method, which rises whenever the same settings give other runs."""
 
     def study_of(self, run: int) -> int:
         """Which tuning a run takes its parameters from."""
 
-    def space(self, algorithm: Algorithm) -> Ranges: ...
+    def space(self, algorithm: Algorithm) -> Ranges:
+        """The algorithm's parameters that are worth tuning here."""
 
-    def tuning_loss(self, entrant: Entrant, study: int) -> Callable[[Algorithm, int], float]:
-        """The loss of the entrant's algorithm with other parameters, on the tuner's n-th split and seed."""
+    def tuning_loss(self, competitor: Competitor, study: int) -> Callable[[Algorithm, int], float]:
+        """The loss of the competitor's algorithm with other parameters, on the tuner's n-th split."""
 
-    def run(self, entrant: Entrant, run: int) -> Record:
+    def run(self, competitor: Competitor, run: int) -> JSONDict:
         """One search: its measures, and its `curve`."""
 
 
@@ -44,7 +55,8 @@ def seed_for(seed: int, purpose: int, *numbers: int) -> int:
     return int(np.random.SeedSequence((seed, purpose, *numbers)).generate_state(1)[0] // 2)
 
 
-def timed(search: Callable[[], Any]) -> tuple[Any, Record]:
+def timed(search: Callable[[], Any]) -> tuple[Any, JSONDict]:
+    """What a call returns, and its seconds by the clock and of CPU time."""
     started = time.perf_counter()
     used = time.process_time()
     result = search()

@@ -1,14 +1,14 @@
 """Runs on a function of real numbers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fs_automl.algorithms import Algorithm
-from fs_automl.comparison.case import RUN, TUNING, WARM_UP, Record, curve_of, seed_for, timed
-from fs_automl.comparison.entrants import Entrant
+from fs_automl.comparison.case import RUN, TUNING, WARM_UP, JSONDict, curve_of, seed_for, timed
+from fs_automl.comparison.competitors import Competitor
 from fs_automl.search.benchmarks import BENCHMARKS, benchmark
 from fs_automl.search.driver import Budget
 from fs_automl.search.functions import Function, minimise_function
@@ -18,19 +18,24 @@ from fs_automl.tuning.space import Ranges
 
 @dataclass(frozen=True)
 class FunctionCase:
+    """The `Case` of a function."""
+
     function: Function
     budget: Budget
     seed: int
 
-    def facts(self) -> Record:
+    def facts(self) -> JSONDict:
         return {"dimensions": self.function.dimensions, "minimum": self.function.minimum}
 
-    def identity(self) -> Record:
+    def identity(self) -> JSONDict:
         """A function is known by its values, which change with its code and with all that it calls."""
         low = self.function.low
         high = self.function.high
         points = np.random.default_rng(0).uniform(low, high, (3, len(low)))
         return {"bounds": digest(low, high), "values": " ".join(f"{v:.9g}" for v in self.function(points))}
+
+    def method(self, competitor: Competitor) -> int:
+        return 1
 
     def study_of(self, run: int) -> int:
         return 0
@@ -38,19 +43,19 @@ class FunctionCase:
     def space(self, algorithm: Algorithm) -> Ranges:
         return algorithm.space(None)
 
-    def tuning_loss(self, entrant: Entrant, study: int) -> Callable[[Algorithm, int], float]:
+    def tuning_loss(self, competitor: Competitor, study: int) -> Callable[[Algorithm, int], float]:
         def loss(algorithm: Algorithm, split: int) -> float:
             seed = seed_for(self.seed, TUNING, split)
             return minimise_function(algorithm, self.function, self.budget, seed).fitness
 
         return loss
 
-    def run(self, entrant: Entrant, run: int) -> Record:
+    def run(self, competitor: Competitor, run: int) -> JSONDict:
         seed = seed_for(self.seed, RUN, run)
-        minimise_function(
-            entrant.algorithm, benchmark("f1", max(self.function.dimensions, 2)), Budget(**WARM_UP), 0
-        )
-        outcome, times = timed(lambda: minimise_function(entrant.algorithm, self.function, self.budget, seed))
+        algorithm = competitor.algorithm
+        budget = replace(self.budget, **competitor.budget)
+        minimise_function(algorithm, benchmark("f1", max(self.function.dimensions, 2)), Budget(**WARM_UP), 0)
+        outcome, times = timed(lambda: minimise_function(algorithm, self.function, budget, seed))
         curve = curve_of(outcome.history, self.budget.population)
         return {"fitness": outcome.fitness, "n_evaluations": outcome.n_evaluations, **times, "curve": curve}
 

@@ -12,14 +12,24 @@ import pandas as pd
 
 from fs_automl.algorithms.contract import Floats
 from fs_automl.comparison.measures import ALL_FEATURES, MEASURES, RANDOM
-from fs_automl.comparison.significance import Ranking, rank, within_problems
+from fs_automl.comparison.significance import Ranking, all_pairs, rank, within_problems
 
 _OUTCOMES = {"better": "wins", "inconclusive": "ties", "no difference": "ties", "worse": "losses"}
 
 
 @dataclass(repr=False, kw_only=True)
 class Report(ABC):
-    """What a comparison and a reproduction share: a summary, and where their records are."""
+    """What a comparison and a reproduction share: a summary, and where their records are.
+
+    Attributes
+    ----------
+    notes : list of str
+        Sentences on how the runs were made.
+    output : Path or None
+        The folder with the tables, plots and report.
+    run_id, run_url, ui_command : str or None
+        The MLflow run, its page, and the command that starts a local UI.
+    """
 
     notes: list[str] = field(default_factory=list)
     output: Path | None = None
@@ -54,21 +64,39 @@ class Report(ABC):
 
 @dataclass(repr=False)
 class Comparison(Report):
-    """What `compare` returns."""
+    """What `compare` returns.
+
+    Attributes
+    ----------
+    runs : DataFrame
+        A row for each problem, algorithm and run.
+    curves : dict of (str, str) to ndarray of shape (n_runs, n_points, 2)
+        For each problem and algorithm, the evaluations spent and the best fitness so far.
+    tunings : DataFrame
+        A row for each tuned parameter of each study: its value and its importance.
+    problems : DataFrame
+        A row for each problem: its size, and for a table its scoring.
+    algorithms : dict of str to dict
+        Each algorithm's settings, by its label.
+    settings : dict
+        What all runs share.
+    reference : str
+        The algorithm that is tested against each rival.
+    caveats : tuple of str
+        Sentences on what is this project's reading of a paper. They stand beside every table.
+    cut : str
+        In a reproduction, how these runs fall short of the paper's protocol.
+    """
 
     runs: pd.DataFrame
-    """A row for each problem, algorithm and run."""
     curves: dict[tuple[str, str], Floats]
-    """For each problem and algorithm, runs x points x (evaluations, best fitness so far)."""
     tunings: pd.DataFrame
-    """A row for each tuned parameter of each study: its value and its importance."""
     problems: pd.DataFrame
-    """A row for each problem: its size, and for a table its scoring."""
     algorithms: dict[str, dict[str, Any]]
-    """Each algorithm's settings, by its label."""
     settings: dict[str, Any]
     reference: str
-    """The algorithm that is tested against each rival."""
+    caveats: tuple[str, ...] = ()
+    cut: str = ""
 
     @property
     def measures(self) -> list[str]:
@@ -86,7 +114,19 @@ class Comparison(Report):
         return bool(scorings) and not any(name.startswith("neg_") for name in scorings)
 
     def table(self, measure: str, statistic: str = "mean") -> pd.DataFrame:
-        """Problems x algorithms. `statistic` is taken over the runs: "mean", "std", "min", "median", ..."""
+        """Summarise one measure for each problem and algorithm.
+
+        Parameters
+        ----------
+        measure : str
+            One of `measures`, such as "test_score" or "fitness".
+        statistic : str, default="mean"
+            What to take over the runs: "mean", "std", "min", "median" and so on.
+
+        Returns
+        -------
+        table : DataFrame of shape (n_problems, n_algorithms)
+        """
         values = self.runs.groupby(["problem", "algorithm"])[measure].agg(statistic).unstack()
         return values.loc[self.runs["problem"].unique(), self.runs["algorithm"].unique()]
 
@@ -157,27 +197,60 @@ class Comparison(Report):
 
     def verdict(self) -> list[str]:
         headline = self.tested_measures[0]
-        sentences = []
+        sentences = cut_sentences(self.cut)
         if len(self.problems) > 1:
-            sentences.append(self._leader(headline))
-        for measure, baseline, words in (
-            ("test_score", ALL_FEATURES, "On unseen rows against all features"),
-            ("fitness", RANDOM, "In fitness against random search"),
-        ):
-            counts = self.win_tie_loss
-            counts = counts[(counts["measure"] == measure) & (counts["against"] == baseline)]
-            listed = [f"{row.algorithm} {row.wins}/{row.ties}/{row.losses}" for row in counts.itertuples()]
-            if listed:
-                sentences.append(f"{words} (problems better/inconclusive/worse): {', '.join(listed)}.")
+            sentences.append(self._leader_over_problems(headline))
+        elif self.runs["algorithm"].nunique() > 1:
+            sentences.append(self._leader_on_one_problem(headline))
+        sentences += self._against("test_score", ALL_FEATURES, "On unseen rows against all features")
+        sentences += self._against("fitness", RANDOM, "In fitness against random search")
         powerless = self.tests.loc[self.tests["too_few_runs"].astype(bool), "measure"].unique()
         if len(powerless):
             sentences.append(f"There are too few runs for some tests of {', '.join(powerless)} to reject.")
-        return sentences
+        return [*sentences, *self.caveats]
 
     def as_text(self) -> str:
         return self.brief_overview.rename_axis(None).to_string(float_format="{:.4g}".format)
 
-    def _leader(self, measure: str) -> str:
+    def _against(self, measure: str, baseline: str, opening: str) -> list[str]:
+        """A sentence on how the algorithms fare against a baseline, if any was tested against it."""
+        tests = self.tests[(self.tests["measure"] == measure) & (self.tests["against"] == baseline)]
+        if tests.empty:
+            return []
+        if len(self.problems) == 1:
+            groups = tests.groupby("verdict")["algorithm"]
+            listed = [f"{verdict} for {', '.join(names)}" for verdict, names in groups]
+            return [f"{opening}: {'; '.join(listed)}."]
+        counts = self.win_tie_loss
+        counts = counts[(counts["measure"] == measure) & (counts["against"] == baseline)]
+        listed = [f"{row.algorithm} {row.wins}/{row.ties}/{row.losses}" for row in counts.itertuples()]
+        return [f"{opening} (problems better/inconclusive/worse): {', '.join(listed)}."]
+
+    def _leader_on_one_problem(self, measure: str) -> str:
+        spec = MEASURES[measure]
+        means = self.table(measure).iloc[0].sort_values(ascending=not spec.higher_is_better, kind="stable")
+        first, second = means.index[:2]
+        pairs = all_pairs(self.runs, measure, list(means.index))
+        tests = {theirs: test for (ours, theirs), test in pairs.items() if ours == first}
+        beaten = [name for name, test in tests.items() if test.verdict == "better"]
+        if len(beaten) == len(tests):
+            evidence = (
+                f"It is significantly better than every other (p = {tests[second].p_value:.2g} for {second})"
+            )
+        elif all(test.too_few_runs for test in tests.values()):
+            evidence = "There are too few runs to tell it from any other"
+        else:
+            nearest = next(name for name in tests if name not in beaten)
+            evidence = (
+                f"Its lead over {nearest} may be chance (p = {tests[nearest].p_value:.2g}), and it is "
+                f"significantly better than {', '.join(beaten) or 'no other'}"
+            )
+        return (
+            f"First by {spec.title.lower()} on {means.name}: {first}, with {means[first]:.4g} beside "
+            f"{means[second]:.4g} for {second}. {evidence}."
+        )
+
+    def _leader_over_problems(self, measure: str) -> str:
         ranking = self.rankings[measure]
         first, best_rank = next(iter(ranking.mean_ranks.items()))
         leaders = " and ".join(name for name, value in ranking.mean_ranks.items() if value == best_rank)
@@ -193,3 +266,12 @@ class Comparison(Report):
             f"First by {MEASURES[measure].title.lower()} over {len(self.problems)} problems: {leaders} "
             f"(mean rank {best_rank:.2f}, Friedman p = {ranking.friedman.p_value:.2g}); {evidence}."
         )
+
+
+def cut_sentences(cut: str) -> list[str]:
+    """The warning that opens every summary and table of a cut protocol, or nothing."""
+    return (
+        [f"The paper's protocol is cut ({cut}), so claims that need it in full are not settled."]
+        if cut
+        else []
+    )

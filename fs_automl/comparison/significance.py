@@ -54,7 +54,8 @@ def rank(means: pd.DataFrame, higher_is_better: bool, *, one_scale: bool) -> Ran
     tests = []
     for ours, theirs in pairs:
         scores = means[[ours, theirs]].to_numpy().T
-        if not one_scale:  # or the problem with the largest values would outweigh the others
+        if not one_scale:
+            # Otherwise the problem with the largest values would outweigh the others.
             size = np.abs(scores).sum(axis=0)
             scores = scores / np.where(size, size, 1)
         tests.append(significance.signed_rank(scores[0], scores[1], higher_is_better=higher_is_better))
@@ -72,6 +73,14 @@ def within_problems(runs: pd.DataFrame, measure: str, reference: str) -> Iterato
             for (ours, theirs), test in zip(family, tests, strict=True):
                 names = {"measure": measure, "problem": problem, "algorithm": ours, "against": theirs}
                 yield names | test.to_dict()
+
+
+def all_pairs(runs: pd.DataFrame, measure: str, order: list[str]) -> dict[Pair, Significance]:
+    """On one problem, each algorithm against each that follows it in `order`, as one family for Holm."""
+    by_name = dict(list(runs.groupby("algorithm", sort=False)))
+    pairs = list(combinations(order, 2))
+    tests = significance.holm([_test(by_name[ours], by_name[theirs], measure) for ours, theirs in pairs])
+    return dict(zip(pairs, tests, strict=True))
 
 
 def _families(names: list[str], reference: str) -> Iterator[list[Pair]]:

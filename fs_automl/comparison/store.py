@@ -2,18 +2,21 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from fs_automl.comparison.case import Record
-from fs_automl.tuning.identity import check_same
+import pandas as pd
+
+from fs_automl.comparison.case import JSONDict
 
 FORMAT = 1
 FILE_NAME = "comparison.sqlite"
 
 Key = tuple[Any, ...]
+"""Such as ("run", problem, label, number), ("tuning", problem, label, study) or ("algorithm", label)."""
+SETTINGS = ("settings",)
 
 
 class Store:
@@ -29,7 +32,7 @@ class Store:
                 rows = database.execute("SELECT key, value FROM records").fetchall()
         except (OSError, sqlite3.Error) as error:
             raise ValueError(f"Cannot keep a comparison in {self._path}: {error}.") from error
-        self.records: dict[Key, Record] = {tuple(json.loads(key)): json.loads(value) for key, value in rows}
+        self.records: dict[Key, JSONDict] = {tuple(json.loads(key)): json.loads(value) for key, value in rows}
         found = self.records.get(("format",), {"version": FORMAT})["version"]
         if found != FORMAT:
             raise ValueError(f"{self._path} has format {found}, but this version reads {FORMAT}.")
@@ -41,25 +44,24 @@ class Store:
         return [key[1:3] for key in self.records if key[0] in ("run", "tuning")]
 
     @property
+    def settings(self) -> JSONDict:
+        """What all runs share."""
+        return self.records[SETTINGS]
+
+    @property
     def release(self) -> str:
         """The version of this package that made the first runs."""
-        return self.records["settings",]["version"]
+        return self.settings["version"]
 
-    def agree_on(self, identities: Mapping[Key, Record]) -> None:
-        """Refuse anything but what the stored runs were made with. What is new joins the comparison."""
-        finished = self.finished
-        if finished:  # a later release may go on
-            identities = {**identities, ("settings",): identities["settings",] | {"version": self.release}}
-        in_use = {("problem", problem) for problem, _ in finished} | {("algorithm", a) for _, a in finished}
-        for key, given in identities.items():
-            if key in in_use or (finished and key == ("settings",)):
-                what = "The comparison" if len(key) == 1 else f"The {key[0]} {key[1]!r}"
-                check_same(
-                    self.records[key], given, f"{what} in {self.folder}", "Give another output folder."
-                )
-        self.add(identities)
+    def runs(self, keys: Iterable[Key] | None = None) -> pd.DataFrame:
+        """A row for each of these runs, or by default for every one that has finished."""
+        keys = [key for key in self.records if key[0] == "run"] if keys is None else keys
+        return pd.DataFrame(
+            {"problem": key[1], "algorithm": key[2], "run": key[3]} | self.records[key] for key in keys
+        )
 
-    def add(self, records: Mapping[Key, Record]) -> None:
+    def add(self, records: Mapping[Key, JSONDict]) -> None:
+        """Commit these records, in place of any with the same keys."""
         rows = [(json.dumps(key), json.dumps(record)) for key, record in records.items()]
         with self._transaction() as database:
             database.executemany("INSERT OR REPLACE INTO records VALUES (?, ?)", rows)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.datasets import load_diabetes, make_classification
 from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -18,7 +19,11 @@ from sklearn.preprocessing import MinMaxScaler
 import fs_automl
 from fs_automl import FeatureSelector
 from fs_automl.algorithms import ALGORITHMS, Algorithm, Range, parameter
+from fs_automl.api.common import dataset_of
+from fs_automl.comparison.plan import ComparisonPlan
+from fs_automl.comparison.resuming import open_stores
 from fs_automl.comparison.store import FILE_NAME, Store
+from fs_automl.comparison.table_case import Sample
 
 QUICK = {"runs": 3, "population": 6, "iterations": 5, "n_jobs": 1, "track": False, "progress": False}
 
@@ -102,7 +107,54 @@ def test_on_noise_the_search_flatters_itself_and_unseen_rows_do_not():
     assert result.overview.loc["abba", "search_score"] > 0.7
     assert result.overview.loc["abba", "test_score"] == pytest.approx(0.5, abs=0.1)
     assert "better" not in set(result.tests.query("measure == 'test_score'")["verdict"])
-    assert "In fitness against random search (problems better/inconclusive/worse): abba 1/0/0" in str(result)
+    assert "In fitness against random search: better for abba." in str(result)
+
+
+def test_the_headline_on_one_problem_names_the_leader_and_how_sure_that_is():
+    clear = compare(["pso", "gwo"], functions="f1", runs=8, iterations=60)
+    fitness = clear.runs.groupby("algorithm")["fitness"].agg(list)
+    p_value = 3 * stats.ranksums(fitness["gwo"], fitness["pso"]).pvalue
+    assert clear.verdict()[0].startswith("First by fitness on f1: gwo, with ")
+    assert clear.verdict()[0].endswith(f"significantly better than every other (p = {p_value:.2g} for pso).")
+    twins = compare({"a": "gwo", "b": "gwo"}, functions="f1", runs=8, iterations=60).verdict()[0]
+    assert twins.endswith(
+        "Its lead over b may be chance (p = 1), and it is significantly better than random."
+    )
+    assert "too few runs to tell" in compare("gwo", functions="f1", runs=2).verdict()[0]
+
+
+def test_reconstructions_and_approximations_are_named():
+    verdict = compare(["iwccsca", "psca", "pso"], functions="f1", runs=1).verdict()
+    assert verdict[-2:] == [
+        "Reconstructed from incomplete papers: iwccsca.",
+        "Approximated without their articles: psca.",
+    ]
+
+
+def test_cv_pairs_count_the_rows_that_have_no_label(fits):
+    X, y = table()
+    y = np.where(np.arange(90) < 10, np.nan, y)
+    pairs = [(np.arange(0, 90, 2), np.arange(1, 90, 2)), (np.arange(1, 90, 2), np.arange(0, 90, 2))]
+    compare("abba", (X, y), cv=iter(pairs), outer_folds=0, runs=1)
+    selector, data = fits[-1]
+    tested = [sorted(rows_of(data, X)[test]) for _, test in selector.splits_]
+    assert tested == [list(range(11, 90, 2)), list(range(10, 90, 2))]
+
+
+def test_tuning_on_validation_rows_charges_for_costs(fits):
+    X, y = table()
+    costs = {"a": 1000.0}
+    data, options = dataset_of(X, y, {"costs": costs})
+    sample = Sample(data, {"costs": options["costs"]})
+    plan = ComparisonPlan.of(
+        "abba", {"t": sample}, objective="validation", n_trials=1, alpha=0.01, iterations=2
+    )
+    abba = plan.competitors["abba"]
+    loss = plan.cases["t"].tuning_loss(abba, 0)(abba.algorithm, 0)
+    selected = fits[-1][0].selected_features_
+    share = sum(costs.get(name, 1) for name in selected) / 1007
+    assert 0 <= loss - 99 * share <= 1 < 99 * len(selected) / 8 - loss
+    assert plan.method("abba") == 2
 
 
 def test_curves_fall_to_the_final_fitness_at_the_budget():
@@ -253,7 +305,7 @@ def test_runs_algorithms_and_problems_can_be_added(tmp_path):
     [
         ({"iterations": 6}, "max_evaluations was 30 and is now 36"),
         ({"random_state": 1}, "random_state was 0 and is now 1"),
-        ({"cv": 3}, "cv was 5 and is now 3"),
+        ({"cv": 3}, "cv was None and is now 3"),
         ({"keep": ["a"]}, "keep was None"),
         ({"data": table(1)}, "problem 'data' .* values of X was"),
         ({"algos": {"abba": {"algo_params": {"r0": 0.25}}}}, "algorithm 'abba' .* r0 was .* now 0.25"),
@@ -276,6 +328,29 @@ def test_a_later_release_keeps_the_stored_runs_and_says_so(tmp_path, monkeypatch
         later = compare("abba", table(), runs=2, output=tmp_path)
         pd.testing.assert_frame_equal(later.runs.query("run == 0").reset_index(drop=True), first.runs)
         assert any(note.startswith("Version 0.0.1 made the first runs") for note in later.notes)
+
+
+@pytest.mark.parametrize(
+    "more", [{"runs": 2}, {"algos": ["auto", "pso"]}, {"data": {"data": table(), "more": table(1)}}]
+)
+def test_runs_of_an_older_method_open_but_are_never_mixed_with_new_ones(tmp_path, more):
+    options = {"algos": "auto", "data": table(), "runs": 1, "output": tmp_path}
+    first = compare(**options)
+    store = Store(tmp_path)
+    older = {"algo": "auto", "n_trials": 0, "a former parameter": 1}
+    store.add({("algorithm", "auto"): older})
+    with pytest.raises(ValueError, match=r"runs of auto .* another version of the method"):
+        compare(**options | more)
+    opened = compare(**options)
+    pd.testing.assert_frame_equal(opened.runs, first.runs)
+    assert opened.algorithms["auto"] == older
+    assert "Another version of the method made the runs of auto" in str(opened)
+
+
+def test_a_folder_serves_one_job_at_a_time(tmp_path):
+    with open_stores(tmp_path, {"": ComparisonPlan.of("pso", functions="f1")}):  # noqa: SIM117
+        with pytest.raises(ValueError, match="Another job is using"):
+            compare("pso", functions="f2", output=tmp_path)
 
 
 def test_a_changed_function_another_format_and_a_damaged_store_are_refused(tmp_path):

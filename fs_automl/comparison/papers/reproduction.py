@@ -1,164 +1,118 @@
-"""A paper's experiments as plans, and its claims beside their results."""
+"""The result of `reproduce`: a paper's comparisons, with its claims beside them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
-from fs_automl.checks import check_choice, check_integer
 from fs_automl.comparison.papers.catalogue import PAPERS
-from fs_automl.comparison.papers.protocol import VIEWS, Experiment
-from fs_automl.comparison.plan import Plan
-from fs_automl.comparison.result import Comparison, Report
-from fs_automl.comparison.table_case import Sample
+from fs_automl.comparison.papers.claims import VERDICTS
+from fs_automl.comparison.papers.protocol import EQUALISED, POPULATION
+from fs_automl.comparison.papers.verdicts import STANDARDS, Verdicts, tidy_runs
+from fs_automl.comparison.result import Comparison, Report, cut_sentences
 
 Part = tuple[str, str]
 """An experiment's name, and a view of it."""
-_HEADINGS = {"published": "the published way", "fair": "the fair way"}
 
 
 def folder_name(part: Part) -> str:
     return "-".join(part)
 
 
-@dataclass(frozen=True)
-class Scope:
-    """How much of a paper to run. None is all of it."""
-
-    paper: str
-    experiments: Sequence[str] | None = None
-    view: str | None = None
-    datasets: Sequence[str] | None = None
-    functions: Sequence[str] | None = None
-    runs: int | None = None
-    iterations: int | None = None
-
-    def __post_init__(self) -> None:
-        paper = PAPERS[self.paper]
-        functions = dict.fromkeys(name for each in paper.experiments.values() for name in each.functions)
-        if self.functions and not functions:
-            raise ValueError(f"{self.paper} has no experiment on functions.")
-        for option, names, known in (
-            ("An experiment", self.experiments, paper.experiments),
-            ("A data set", self.datasets, paper.datasets),
-            ("A function", self.functions, functions),
-        ):
-            for name in names or ():
-                check_choice(f"{option} of {self.paper}", name, tuple(known))
-        check_choice("view", self.view, (None, *VIEWS))
-        check_integer("runs", self.runs, 1, optional=True)
-        check_integer("iterations", self.iterations, 1, optional=True)
-
-    @property
-    def chosen(self) -> dict[str, Experiment]:
-        experiments = PAPERS[self.paper].experiments
-        return {name: experiments[name] for name in self.experiments or experiments}
-
-    @property
-    def wanted_datasets(self) -> Sequence[str]:
-        if all(experiment.functions for experiment in self.chosen.values()):
-            return ()
-        return self.datasets or PAPERS[self.paper].datasets
-
-    def plans(self, samples: Mapping[str, Sample], random_state: Any) -> dict[Part, Plan]:
-        return {
-            (name, view): self._plan(experiment, view, samples, random_state)
-            for name, experiment in self.chosen.items()
-            for view in ([self.view] if self.view else VIEWS)
-        }
-
-    def notes(self, samples: Mapping[str, Sample]) -> list[str]:
-        """Each way in which this falls short of the paper's protocol."""
-        paper = PAPERS[self.paper]
-        notes = []
-        if missing := [name for name in self.wanted_datasets if name not in samples]:
-            notes.append(f"Not in the folder: {', '.join(missing)}.")
-        for name, experiment in self.chosen.items():
-            problems = self._functions(experiment) or samples
-            sizes = {
-                "runs": (self.runs, experiment.runs),
-                "iterations": (self.iterations, experiment.iterations),
-                "problems": (len(problems), len(experiment.functions or paper.datasets)),
-            }
-            cuts = [
-                f"{what} {ours} in place of {theirs}"
-                for what, (ours, theirs) in sizes.items()
-                if ours not in (None, theirs)
-            ]
-            if cuts:
-                notes.append(f"Not the full protocol of {name!r}: {', '.join(cuts)}.")
-        notes += [f"{name}: {note}" for name, sample in samples.items() for note in sample.notes]
-        return [*notes, *paper.notes]
-
-    def _functions(self, experiment: Experiment) -> Sequence[str]:
-        return (self.functions or experiment.functions) if experiment.functions else ()
-
-    def _plan(self, experiment: Experiment, view: str, samples: Mapping[str, Sample], seed: Any) -> Plan:
-        options: dict[str, Any] = VIEWS[view] | {
-            "runs": self.runs or experiment.runs,
-            "iterations": self.iterations or experiment.iterations,
-            "random_state": seed,
-        }
-        if functions := self._functions(experiment):
-            # F8's optimum is far from the centre already, and shifting it would lower its minimum.
-            names = [name if view == "published" or name == "f8" else f"{name}-shifted" for name in functions]
-            return Plan.of(experiment.algos, functions=names, **options)
-        return Plan.of(experiment.algos, samples, scoring="accuracy", **PAPERS[self.paper].options, **options)
+def iterations_of(settings: dict[str, int]) -> int:
+    """The iterations that the settings of a reproduction's comparison stand for, in either view."""
+    return settings.get("iterations") or settings["max_evaluations"] // POPULATION
 
 
 @dataclass(repr=False)
 class Reproduction(Report):
-    """What `reproduce` returns."""
+    """What `reproduce` returns.
+
+    Attributes
+    ----------
+    paper : str
+    comparisons : dict of (str, str) to Comparison
+        By experiment and view. Each states its cut, and what in it is this project's choice.
+    claims : DataFrame
+        A row for each claim of the experiments that ran, with its figure and verdict by each standard.
+    accuracies : DataFrame
+        The paper's own algorithm on each data set: as printed, where that survives, and by each standard.
+    cut : str
+        How the runs fall short of the protocol. It is empty if they do not.
+    """
 
     paper: str
     comparisons: dict[Part, Comparison]
 
-    @property
+    def __post_init__(self) -> None:
+        self.comparisons = {part: self._marked(part) for part in self.comparisons}
+
+    @cached_property
+    def verdicts(self) -> Verdicts:
+        parts = [
+            tidy_runs(comparison.runs, *part, iterations_of(comparison.settings))
+            for part, comparison in self.comparisons.items()
+        ]
+        return Verdicts(self.paper, pd.concat(parts, ignore_index=True))
+
+    @cached_property
     def claims(self) -> pd.DataFrame:
-        """A row for each claim that was measured: in each view, the figure and whether the claim holds."""
-        rows = []
-        for claim in PAPERS[self.paper].claims:
-            row: dict[str, str] = {}
-            for (experiment, view), comparison in self.comparisons.items():
-                if experiment == claim.experiment:
-                    finding = claim.check(comparison)
-                    row |= {_HEADINGS[view]: finding.measured, f"{view} verdict": finding.verdict}
-            if row:
-                rows.append({"claim": claim.text} | row)
-        return pd.DataFrame(rows)
+        return self.verdicts.table()
+
+    @property
+    def cut(self) -> str:
+        return self.verdicts.cuts()
 
     @property
     def accuracies(self) -> pd.DataFrame:
-        """The paper's own algorithm on each data set: as printed, where that survives, and in each view."""
-        columns = {
-            _HEADINGS[view]: comparison.table(comparison.tested_measures[0])[self.paper]
-            for (experiment, view), comparison in self.comparisons.items()
-            if experiment == "rivals"
-        }
+        columns = {}
+        for name, standard in self.verdicts.standards.items():
+            runs = self.verdicts.runs_of("rivals", name, [self.paper])
+            columns[standard.heading] = runs.groupby("problem")["accuracy"].mean()
         table = pd.DataFrame(columns).rename_axis("data set")
-        if printed := PAPERS[self.paper].accuracies:
-            table.insert(0, "printed", table.index.map(printed))
+        printed = PAPERS[self.paper].printed
+        if printed is not None:
+            table.insert(
+                0, "printed", printed[printed["algorithm"] == self.paper].set_index("problem")["accuracy"]
+            )
         return table.reset_index()
 
+    @property
+    def caveats(self) -> list[str]:
+        """What is this project's choice. It stands beside every table."""
+        return [self.verdicts.ours(*(experiment for experiment, _ in self.comparisons))]
+
     def verdict(self) -> list[str]:
-        claims = self.claims
-        words = {
-            "published": "The published way, by what the search itself optimised",
-            "fair": "The fair way, at equal evaluations on unseen rows or shifted functions",
-        }
-        return [
-            f"{words[view]}: {(claims[column] == 'holds').sum()} of {len(claims)} claims hold."
-            for view in VIEWS
-            if (column := f"{view} verdict") in claims
-        ]
+        sentences = cut_sentences(self.cut)
+        for name, standard in self.verdicts.standards.items():
+            if len(self.claims):
+                counts = self.claims[f"{name} verdict"].value_counts()
+                tally = ", ".join(f"{verdict} {counts.get(verdict, 0)}" for verdict in VERDICTS)
+                sentences.append(f"{standard.heading.capitalize()}, {standard.meaning}: {tally}.")
+        sentences += filter(None, map(self.verdicts.lead, ("equal", "fair")))
+        return [*sentences, *self.caveats]
 
     def as_text(self) -> str:
-        claims = self.claims
-        tables = [claims.to_string(index=False)] if len(claims) else []
-        tables += [
-            f"\n{experiment}, {_HEADINGS[view]}:\n{comparison.as_text()}"
-            for (experiment, view), comparison in self.comparisons.items()
-            if all(claim.experiment != experiment for claim in PAPERS[self.paper].claims)
-        ]
-        return "\n".join(tables)
+        lines = []
+        for claim in self.claims.to_dict("records"):
+            lines.append(claim["claim"])
+            for name, standard in self.verdicts.standards.items():
+                lines.append(
+                    f"  {standard.heading:<19}{claim[f'{name} verdict']:<13}{claim[standard.heading]}"
+                )
+            if claim["why not settled"]:
+                lines.append(f"  Not settled: {claim['why not settled']}.")
+        for (experiment, view), comparison in self.comparisons.items():
+            if experiment == "parameters":  # Most of its variants appear in no claim.
+                lines.append(f"\n{experiment}, {STANDARDS[view].heading}:\n{comparison.as_text()}")
+        return "\n".join(lines)
+
+    def _marked(self, part: Part) -> Comparison:
+        comparison = self.comparisons[part]
+        caveats = [self.verdicts.ours(part[0])]
+        if any(label.endswith(EQUALISED) for label in comparison.algorithms):
+            caveats.append(
+                f"To compare like with like, read each entry marked{EQUALISED} in place of its namesake: "
+                "it has its rivals' encoding and evaluations."
+            )
+        return replace(comparison, caveats=tuple(caveats), cut=self.verdicts.cut(*part))

@@ -8,13 +8,14 @@ from fs_automl.comparison.papers.reproduction import Reproduction, folder_name
 from fs_automl.comparison.result import Comparison, Report
 from fs_automl.comparison.store import FORMAT
 from fs_automl.tracking.comparison.plots import plots_of
-from fs_automl.tracking.comparison.sheets import Sheet, sheets_of
+from fs_automl.tracking.comparison.sheets import Sheet, captioned, sheets_of
 from fs_automl.tracking.exports import write_bytes, write_csv, write_json, write_text
 from fs_automl.tracking.figures import png
 from fs_automl.tracking.pages import render
 
 
 def write_files(result: Report, folder: Path) -> None:
+    """Write all the files of a comparison, or of a reproduction and each of its comparisons."""
     if isinstance(result, Comparison):
         _write_comparison(result, folder)
     elif isinstance(result, Reproduction):
@@ -25,7 +26,7 @@ def write_files(result: Report, folder: Path) -> None:
 
 def _write_comparison(comparison: Comparison, folder: Path) -> None:
     settings = {"format": FORMAT, "settings": comparison.settings, "algorithms": comparison.algorithms}
-    write_json(settings, folder / "settings.json")
+    write_json(settings | {"cut": comparison.cut, "caveats": comparison.caveats}, folder / "settings.json")
     tables = {
         "runs": comparison.runs,
         "results": comparison.results,
@@ -40,8 +41,8 @@ def _write_comparison(comparison: Comparison, folder: Path) -> None:
         "across_problems": comparison.tests_across_problems,
         "win_tie_loss": comparison.win_tie_loss,
     }
-    _write_csvs(tables, folder / "tables")
-    _write_csvs(tests, folder / "significance")
+    _write_csvs(tables, folder / "tables", comparison.cut)
+    _write_csvs(tests, folder / "significance", comparison.cut)
     sheets = sheets_of(comparison)
     _write_sheets(sheets, folder / "tables")
     plots = {name: png(figure) for name, figure in plots_of(comparison)}
@@ -53,17 +54,21 @@ def _write_comparison(comparison: Comparison, folder: Path) -> None:
 def _write_claims(reproduction: Reproduction, folder: Path) -> None:
     tables = {"claims": reproduction.claims, "accuracies": reproduction.accuracies}
     titles = {"claims": "Each claim beside what was measured", "accuracies": "Mean accuracy by data set"}
-    sheets = {name: Sheet.of(titles[name], table) for name, table in tables.items() if len(table)}
-    _write_csvs(tables, folder)
+    _write_csvs(tables, folder, reproduction.cut)
+    # In a sheet, the caption says once what the column "ours" says on each row.
+    shown = {
+        name: table.drop(columns="ours", errors="ignore") for name, table in tables.items() if len(table)
+    }
+    sheets = captioned({name: Sheet.of(titles[name], table) for name, table in shown.items()}, reproduction)
     _write_sheets(sheets, folder)
     title = f"The experiments of the {reproduction.paper.upper()} paper"
     _write_report(folder, title, reproduction, sheets, {})
 
 
-def _write_csvs(tables: dict[str, pd.DataFrame], folder: Path) -> None:
+def _write_csvs(tables: dict[str, pd.DataFrame], folder: Path, cut: str) -> None:
     for name, table in tables.items():
         if len(table):
-            write_csv(table, folder / f"{name}.csv")
+            write_csv(table.assign(cut=cut) if cut else table, folder / f"{name}.csv")
 
 
 def _write_sheets(sheets: dict[str, Sheet], folder: Path) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import cycle, product
 from math import ceil
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fs_automl.algorithms.contract import Floats
+from fs_automl.algorithms.registry import caveats
 from fs_automl.comparison.measures import MEASURES, RANDOM
-from fs_automl.comparison.result import Comparison
+from fs_automl.comparison.result import Comparison, cut_sentences
 from fs_automl.comparison.significance import Ranking
-from fs_automl.tracking.figures import BLUE, GREY, INK, ORANGE, PALETTE, literal, style
+from fs_automl.tracking.figures import BLUE, GREY, INK, ORANGE, PALETTE, style
+from fs_automl.tracking.labels import labels
 
 _COLUMNS = 3
 _PANELS_ON_A_PAGE = 15
@@ -22,6 +25,16 @@ _PANELS_ON_A_PAGE = 15
 
 def plots_of(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
     """Each figure with its file name, one at a time."""
+    names = [settings["algo"] for settings in comparison.algorithms.values()]
+    warning = " ".join([*cut_sentences(comparison.cut), *caveats(names)])
+    for name, figure in _figures(comparison):
+        if warning:
+            lines = wrap(warning, int(11 * figure.get_figwidth()))
+            figure.suptitle("\n".join([figure.get_suptitle(), *lines]), fontsize=9, color=INK)
+        yield name, figure
+
+
+def _figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
     if len(comparison.problems) > 1 and len(comparison.algorithms) > 1:
         for measure, ranking in comparison.rankings.items():
             yield f"critical_difference_{measure}", critical_difference(ranking, MEASURES[measure].title)
@@ -45,12 +58,12 @@ def critical_difference(ranking: Ranking, title: str) -> Figure:
     axes.set(xlim=(1, count), ylim=(first_label + half - 0.4, 0), yticks=[])
     axes.xaxis.set(ticks_position="top", major_locator=MaxNLocator(15, integer=True, min_n_ticks=1))
     axes.spines[["left", "right", "bottom"]].set_visible(False)
-    for place, (name, rank) in enumerate(ranks.items()):
+    for place, (name, rank) in enumerate(zip(labels(ranks), ranks.values(), strict=True)):
         on_left = place < half
         depth = first_label + (place if on_left else count - 1 - place)
         edge = 1 - 0.03 * (count - 1) if on_left else count + 0.03 * (count - 1)
         axes.plot([rank, rank, edge], [0, depth, depth], color=GREY, linewidth=1, clip_on=False)
-        label = f" {literal(name)} ({rank:.2f}) "
+        label = f" {name} ({rank:.2f}) "
         side = "right" if on_left else "left"
         axes.text(edge, depth, label, ha=side, va="center", color=INK, fontsize=9.5)
     for level, clique in enumerate(cliques, 1):
@@ -75,6 +88,7 @@ def _pages(
     height: float,
 ) -> Iterator[tuple[str, Figure]]:
     """A panel for each problem."""
+    titles = dict(zip(comparison.problems.index, labels(comparison.problems.index), strict=True))
     for page, start in enumerate(range(0, len(comparison.problems), _PANELS_ON_A_PAGE), 1):
         problems = comparison.problems.index[start : start + _PANELS_ON_A_PAGE]
         columns = min(_COLUMNS, len(problems))
@@ -82,11 +96,13 @@ def _pages(
         width = 3.2 + 2.8 * columns
         figure = Figure(figsize=(width, 1 + height * rows), layout="constrained")
         for place, problem in enumerate(problems, 1):
-            draw(figure.add_subplot(rows, columns, place), comparison, problem)
+            axes = figure.add_subplot(rows, columns, place)
+            draw(axes, comparison, problem)
+            axes.set_title(titles[problem], loc="left", fontsize=11, fontweight="bold", color=INK)
         # Given in full, since a legend left to itself skips labels that start with an underscore.
         if labelled := [artist for artist in figure.axes[0].get_children() if artist.get_gid()]:
-            labels = [str(artist.get_gid()) for artist in labelled]
-            figure.legend(labelled, labels, loc="outside lower center", ncols=2 + 2 * columns, frameon=False)
+            texts = [str(artist.get_gid()) for artist in labelled]
+            figure.legend(labelled, texts, loc="outside lower center", ncols=2 + 2 * columns, frameon=False)
         _heading(figure, title)
         yield name if page == 1 else f"{name}_{page}", figure
 
@@ -98,21 +114,22 @@ def _heading(figure: Figure, title: str) -> None:
 def _convergence(axes: Axes, comparison: Comparison, problem: str) -> None:
     bands = comparison.convergence[comparison.convergence["problem"] == problem]
     floor = _log_floor(comparison, bands[["low", "high"]].to_numpy())
-    style(axes, problem, "evaluations", _fitness_label(floor, bands["low"].min()))
-    opacity = min(0.15, 0.45 / len(comparison.algorithms))  # or many bands add up to grey
+    style(axes, "", "evaluations", _fitness_label(floor, bands["low"].min()))
+    opacity = min(0.15, 0.45 / len(comparison.algorithms))  # Many bands would add up to grey.
     looks = cycle(product(("-", "-.", ":"), PALETTE))
+    shown = dict(zip(comparison.algorithms, labels(comparison.algorithms), strict=True))
     for name, band in bands.groupby("algorithm", sort=False):
         dashes, colour = ("--", GREY) if name == RANDOM else next(looks)
         low, median, high = band[["low", "median", "high"]].clip(floor).to_numpy().T
         axes.fill_between(band["evaluations"], low, high, color=colour, alpha=opacity, linewidth=0)
-        axes.plot(band["evaluations"], median, dashes, color=colour, linewidth=1.5, gid=literal(name))
+        axes.plot(band["evaluations"], median, dashes, color=colour, linewidth=1.5, gid=shown[name])
     axes.xaxis.set_major_locator(MaxNLocator(4))
     if floor:
         axes.set_yscale("log")
 
 
 def _score_boxes(axes: Axes, comparison: Comparison, problem: str) -> None:
-    style(axes, problem, comparison.problems.loc[problem, "scoring"], "")
+    style(axes, "", comparison.problems.loc[problem, "scoring"], "")
     if "test_score" in comparison.measures:
         _boxes(axes, _samples(comparison, problem, "test_score"), BLUE, 0.19, "on unseen rows")
         _boxes(axes, _samples(comparison, problem, "search_score"), ORANGE, -0.19, "the search's own score")
@@ -124,7 +141,7 @@ def _fitness_boxes(axes: Axes, comparison: Comparison, problem: str) -> None:
     samples = _samples(comparison, problem, "fitness")
     pooled = np.concatenate(list(samples.values()))
     floor = _log_floor(comparison, pooled)
-    style(axes, problem, _fitness_label(floor, pooled.min()), "")
+    style(axes, "", _fitness_label(floor, pooled.min()), "")
     if floor:
         samples = {name: values.clip(floor) for name, values in samples.items()}
         axes.set_xscale("log")
@@ -153,7 +170,7 @@ def _boxes(axes: Axes, samples: dict[str, Floats], colour: str, offset: float, l
         flierprops={"marker": ".", "markersize": 3, "markeredgecolor": colour},
     )
     drawn["boxes"][0].set_gid(label)
-    axes.set_yticks(places, [literal(name, 22) for name in samples])
+    axes.set_yticks(places, labels(samples, 22))
     axes.set_ylim(len(samples) - 0.4, -0.6)
     axes.grid(False, axis="y")
     if axes.get_xscale() == "linear":
@@ -169,5 +186,6 @@ def _log_floor(comparison: Comparison, values: Floats) -> float | None:
     positive = values[values > 0]
     if "n_selected" in comparison.measures or values.min() < 0 or not len(positive):
         return None
-    floor = max(positive.min() / (10 if values.min() == 0 else 1), 1e-200)  # margins underflow past that
+    # Below 1e-200, the margins of the axis would underflow.
+    floor = max(positive.min() / (10 if values.min() == 0 else 1), 1e-200)
     return floor if positive.max() > 50 * floor else None

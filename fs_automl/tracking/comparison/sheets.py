@@ -1,14 +1,15 @@
 """Tables for people to read, in Markdown and LaTeX. Names stay text in both."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fs_automl.comparison.measures import ALL_FEATURES, MEASURES
-from fs_automl.comparison.result import Comparison
+from fs_automl.comparison.papers.reproduction import Reproduction
+from fs_automl.comparison.result import Comparison, cut_sentences
 from fs_automl.tracking.exports import as_markdown
 
 _LATEX = str.maketrans(
@@ -22,11 +23,14 @@ _LATEX = str.maketrans(
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table of text. Its `caption` says what a reader must know, and travels with it in every format."""
+
     title: str
     header: list[str]
     rows: list[list[str]]
     bold: set[tuple[int, int]] = field(default_factory=set)
     """Cells, by row and column."""
+    caption: str = ""
 
     @classmethod
     def of(cls, title: str, table: pd.DataFrame) -> "Sheet":
@@ -36,7 +40,8 @@ class Sheet:
     def markdown(self) -> str:
         header, *rows = self._lines(as_markdown, "**{}**")
         lines = [header, ["---"] * len(header), *rows]
-        return f"{as_markdown(self.title)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        heading = ". ".join(filter(None, (self.title, self.caption)))
+        return f"{as_markdown(heading)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
     def latex(self) -> str:
         """A `tabular` for the booktabs package."""
@@ -44,7 +49,8 @@ class Sheet:
         header, *rows = (" & ".join(line) + r" \\" for line in lines)
         start = rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}"
         body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        return "\n".join([f"% {self.title}", start, *body, r"\end{tabular}", ""])
+        caption = [rf"\par{{\footnotesize {self.caption.translate(_LATEX)}}}"] if self.caption else []
+        return "\n".join([f"% {self.title}", start, *body, r"\end{tabular}", *caption, ""])
 
     def _lines(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
         return [
@@ -63,7 +69,13 @@ def sheets_of(comparison: Comparison) -> dict[str, Sheet]:
         "Problems with a significant win, with neither, or with a loss", comparison.win_tie_loss
     )
     by_measure = {measure: _by_problem(comparison, measure) for measure in comparison.measures}
-    return {"overview": overview, **by_measure, "win_tie_loss": counts}
+    return captioned({"overview": overview, **by_measure, "win_tie_loss": counts}, comparison)
+
+
+def captioned(sheets: dict[str, Sheet], result: Comparison | Reproduction) -> dict[str, Sheet]:
+    """The sheets, each with the result's cut and caveats."""
+    caption = " ".join([*cut_sentences(result.cut), *result.caveats])
+    return {name: replace(sheet, caption=caption) for name, sheet in sheets.items()}
 
 
 def _by_problem(comparison: Comparison, measure: str) -> Sheet:

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import mlflow
@@ -37,6 +38,10 @@ def test_a_parent_has_the_files_and_each_algorithm_a_child_with_the_same_keys(od
     assert child.data.tags["mlflow.parentRunId"] == result.run_id
     assert child.data.metrics.keys() == runs[ODD].data.metrics.keys() == runs["random"].data.metrics.keys()
     assert child.info.run_id in runs["compare"].data.tags["mlflow.note.content"]  # the link to compare them
+    links = re.findall(r"\]\((#/.*?)\)", runs["compare"].data.tags["mlflow.note.content"])
+    assert f"/runs/{result.run_id}/artifacts/report.html?" in links[0]
+    assert [link.endswith("workflowType=machine_learning") for link in links] == [True, True]
+    assert child.data.metrics[min(child.data.metrics)] == child.data.metrics["test_score"]
     assert all(
         run.data.params.keys() == child.data.params.keys() for run in (runs[ODD], runs["all features"])
     )
@@ -47,7 +52,7 @@ def test_a_parent_has_the_files_and_each_algorithm_a_child_with_the_same_keys(od
     assert (last.step, last.value) == (24, pytest.approx(own["fitness"][3:].median()))
 
     logged = Path(client.download_artifacts(result.run_id, ""))
-    files = {file.relative_to(tmp_path) for file in tmp_path.rglob("*.*")} - {Path("comparison.sqlite")}
+    files = {file.relative_to(tmp_path) for file in tmp_path.rglob("[!.]*.*")} - {Path("comparison.sqlite")}
     assert files == {file.relative_to(logged) for file in logged.rglob("*.*")}
     for name in ("convergence", "boxes_score", "boxes_fitness", "critical_difference_test_score"):
         assert imread(tmp_path / "plots" / f"{name}.png").std() > 0.05
