@@ -1,7 +1,7 @@
 """The contract of a model family. Nothing outside a family's folder asks which one it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -28,7 +28,7 @@ class ModelOptions:
 
     regression: bool
     score: Score
-    scale: str | None = "robust"
+    scale: str | None = "auto"
     n_neighbors: int | None = None
     weights: str = "uniform"
 
@@ -62,7 +62,7 @@ class Family(ABC):
 
     estimator: Any
     """An unfitted scikit-learn estimator."""
-    scale: str | None = "robust"
+    scale: str | None = "auto"
     named: bool = False
     """Whether the user asked for it by name, and so left its parameters to us."""
 
@@ -80,6 +80,16 @@ class Family(ABC):
     def steering(self) -> "Family":
         """The family whose guide steers a search for this one."""
         return self
+
+    def for_data(self, data: Dataset, constraints: Callable[[], Any] | None = None) -> Self:
+        """With what depends on the whole table settled, so that every fold and subset gets the same model."""
+        if data.fit_params:
+            raise ValueError(f"The model takes no fit parameter {next(iter(data.fit_params))!r}.")
+        return self
+
+    def notes(self, data: Dataset) -> list[str]:
+        """Sentences on what the model gets of the table."""
+        return []
 
     def check(self, data: Dataset, score: Score) -> None:  # noqa: B027
         """Raise a ValueError that names the cause, if this data or score is not supported."""

@@ -27,7 +27,7 @@ def is_open(estimator: Any) -> bool:
 
 def family_of(estimator: Any, options: ModelOptions) -> Family:
     """`estimator` is None for the KNN, a name, a scikit-learn estimator or a `Family`."""
-    check_choice("scale", options.scale, ("robust", "minmax", None))
+    check_choice("scale", options.scale, ("auto", "robust", "minmax", None))
     check_integer("n_neighbors", options.n_neighbors, 1, optional=True)
     check_choice("weights", options.weights, ("uniform", "distance"))
     if isinstance(estimator, Family):

@@ -73,6 +73,13 @@ class Constraints:
         """What each dimension costs, if features have costs."""
         return None if self._costs is None else np.bincount(self._dimension_of, self._costs[self._free])
 
+    def largest(self, preference: Floats) -> Masks:
+        """An allowed mask with as many features as may be. The most preferred ones enter first."""
+        choice = np.ones((1, self.dimensions), bool)
+        if self.dimensions:
+            self.repair(choice, self.per_dimension(preference)[None], np.random.default_rng(0))
+        return self.features(choice)[0]
+
     def choices(self, masks: Masks) -> Masks:
         """The inverse of `features`."""
         choices = np.zeros((len(masks), self.dimensions), bool)

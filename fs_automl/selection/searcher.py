@@ -178,7 +178,7 @@ def _winner(losses: MaskLosses, finalists: np.ndarray) -> np.ndarray:
 
 
 def constraints_of(data: Dataset, options: dict[str, Any], candidates: Indices | None = None) -> Constraints:
-    columns = data.remember("columns", lambda: Columns(data.table.names))
+    columns = data.remember("columns", lambda: Columns(data.table.labels))
     return Constraints(
         data.n_columns,
         options["min_features"],

@@ -101,7 +101,7 @@ class FeatureSelector(SelectorBase):
         n_neighbors: int | None = None,
         weights: str = "uniform",
         alpha: float = 0.99,
-        scale: str | None = "robust",
+        scale: str | None = "auto",
         min_features: int = 1,
         max_features: int | None = None,
         max_loss: float | None = None,
@@ -181,6 +181,7 @@ class FeatureSelector(SelectorBase):
             *data.notes,
             *scope.score.notes,
             *scope.notes(len(data)),
+            *searcher.family.notes(data),
             *losses.notes(),
             *found.notes,
         ]
@@ -202,18 +203,24 @@ class FeatureSelector(SelectorBase):
         estimator = self.estimator
         if is_open(estimator):
             estimator = self.family_ if hasattr(self, "family_") else self._named_family(data)[0]
-        return family_of(estimator, self.model_options(data)).with_parameters(self.estimator_params or {})
+        family = family_of(estimator, self.model_options(data)).with_parameters(self.estimator_params or {})
+        return family.for_data(data, lambda: constraints_of(data.whole, self.get_params(deep=False)))
 
     def score_for(self, data: Dataset) -> Score:
         """The score. For a model that is asked for by name, it includes a threshold that suits it."""
         score = Score.of(self.scoring, data.target)
         return score.for_named_model(data.target) if self.family(data).named else score
 
-    def method(self, family: Family) -> int:
+    def method(self, data: Dataset) -> int:
         """The version of the method. It rises whenever the same data and settings give another selection."""
         procedure = self._procedure()
         protected = procedure.algorithm.protected or procedure.guide or procedure.consensus
-        return max(family.method, _METHOD if protected or self.costs is not None else 1)
+        if protected or is_open(self.estimator) or self.costs is not None:
+            return _METHOD
+        # Gaps, rare classes and outlying targets were treated otherwise in the first method.
+        has_gaps = not data.table.is_sparse and np.isnan(data.table.cells).any()
+        is_plain = not (has_gaps or any(self.score_for(data).exponents)) and data.for_search() is data
+        return max(self.family(data).method, 1 if is_plain else _METHOD)
 
     def model(self, data: Dataset, support: np.ndarray | None = None) -> SelectedModel:
         """The model on the selected columns, or on `support`, fitted to the rows of a `dataset`."""
@@ -239,7 +246,7 @@ class FeatureSelector(SelectorBase):
 
     def profile(self, data: Dataset) -> Profile:
         """A ranking of all features, and the search's score at other sizes, for the `dataset` of the fit."""
-        costs = Columns(data.table.names).costs(self.costs)
+        costs = Columns(data.table.labels).costs(self.costs)
         return profile_of(
             self._searcher(data).losses(data), self.get_support(), self._whole_front(data), costs
         )

@@ -97,10 +97,9 @@ class SelectorFactory:
         """
         return 3 if self.validates and self.algorithms[self.algorithms.first].protected else 1
 
-    @property
-    def method(self) -> int:
+    def method(self, data: Dataset) -> int:
         """The version of the method behind the trials. A stored study never mixes two."""
-        return max(self.selector({"algo": algo}, 0).method(self.family) for algo in self.algorithms)
+        return max(self.selector({"algo": algo}, 0).method(data) for algo in self.algorithms)
 
     @property
     def follows_path(self) -> bool:

@@ -42,14 +42,15 @@ def digest(*parts: Any) -> str:
 def data_digests(data: Dataset) -> dict[str, str]:
     """One digest for each part of the data, so that a difference can be named."""
     table = data.table
-    values = table.X if table.is_sparse else table.values
+    values = table.cells.tocsr() if table.is_sparse else table.values
+    optional = {"order_by": data.splitter.times, "fit_params": describe(data.fit_params or None)}
     return {
         "column names": digest(table.names),
         "values of X": digest(values, table.levels),
         "values of y": digest(data.y, data.classes),
         "groups": digest(data.groups),
         "sample_weight": digest(data.weights),
-    } | ({} if data.splitter.times is None else {"order_by": digest(data.splitter.times)})
+    } | {name: digest(value) for name, value in optional.items() if value is not None}
 
 
 def describe(value: Any) -> Any:

@@ -112,7 +112,7 @@ class TunedFeatureSelector(SelectorBase):
         n_neighbors: int | None = None,
         weights: str = "uniform",
         alpha: float | None = None,
-        scale: str | None = "robust",
+        scale: str | None = "auto",
         min_features: int = 1,
         max_features: int | None = None,
         max_loss: float | None = None,

@@ -18,7 +18,7 @@ def settings_of(factory: SelectorFactory, data: Dataset, outer_folds: int) -> di
         "proxy": factory.proxy,
         "scoring": factory.score.scoring,
         "task": "regression" if data.classes is None else "classification",
-        "method": factory.method,
+        "method": factory.method(data),
         "n_trials": factory.n_trials,
         "outer_folds": outer_folds,
         "seed": factory.seed,
