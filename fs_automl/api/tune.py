@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from fs_automl.api.common import check_names, dataset_of
+from fs_automl.api.common import dataset_of
 from fs_automl.autologging import without_autologging
 from fs_automl.checks import check_choice
 from fs_automl.collecting import without_garbage_collection
@@ -42,25 +42,54 @@ def tune(
 
     Parameters
     ----------
-    X : a pandas or Polars frame, an array or a sparse matrix
-    y, groups, sample_weight : one value for each row, or the name of a column of X
-    algo : an algorithm's name, or a list of them to choose among
-    n_trials : Optuna's trials in each study. The first has the algorithm's defaults.
-    outer_folds : the folds that give `test_score`. With 0 there is no such score.
-    drop : columns to leave out. The option `keep` forces columns in.
-    n_jobs, random_state : the seed fixes the result, whatever the number of processes
-    progress : show a progress bar
-    track : with False, nothing is written and MLflow is not imported
-    experiment : the MLflow experiment's name. Under `mlflow run` or within an active run, that run's is used.
-    run_name, data_name : what the MLflow UI and the report call the run and the data
-    log_model : with False, the model is not logged. A KNN model holds the selected columns of its rows.
-    register_as : a name under which to register the model
-    **options : those of `TunedFeatureSelector`, such as `estimator`, `scoring`, `cv` and `max_features`
+    X : DataFrame, array or sparse matrix of shape (n_samples, n_features)
+        The table. A frame may be of pandas or Polars.
+    y : array-like of shape (n_samples,) or str
+        What to predict, or the name of the column of X that holds it.
+    algo : str, Algorithm or list, default="auto"
+        An algorithm, or several to choose among.
+    n_trials : int, default=20
+        Optuna's trials in each study. The first has the algorithm's defaults.
+    outer_folds : int, default=5
+        The folds that give `test_score`. With 0 there is no such score.
+    groups : array-like of shape (n_samples,) or str, default=None
+        Rows of one group stay on one side of every split. A name stands for that column of X.
+    order_by : array-like of shape (n_samples,) or str, default=None
+        A date or number for each row, or the name of that column. Every split then tests on later rows than
+        it trains on.
+    sample_weight : array-like of shape (n_samples,) or str, default=None
+        Each row's weight, or the name of the column of X that holds them.
+    fit_params : dict, default=None
+        For the `fit` of `estimator`, such as `eval_set`. Each is limited to the rows and columns at hand.
+    drop : list, default=None
+        Columns to leave out. The option `keep` forces columns in.
+    n_jobs : int, default=-1
+        The number of processes. -1 uses all cores.
+    random_state : int, RandomState or None, default=0
+        Fixes the result, whatever the number of processes.
+    progress : bool, default=True
+        Show a progress bar.
+    track : bool, default=True
+        With False, nothing is written and MLflow is not imported.
+    experiment : str, default=None
+        The MLflow experiment's name. Under `mlflow run` or within an active run, that run's is used.
+    run_name : str, default=None
+        The run's name. By default it is made of the score, the size, the algorithm and `data_name`.
+    data_name : str, default="table"
+        What the MLflow UI and the report call the data.
+    log_model : bool, default=None
+        None logs the model, unless it holds training rows, as a KNN or an SVM does, and the store is remote.
+        True always logs it, and False never.
+    register_as : str, default=None
+        A name under which to register the model. This logs it, as `log_model=True` does.
+    **options : dict
+        Those of `TunedFeatureSelector`, such as `estimator`, `scoring`, `cv` and `max_features`.
 
     Returns
     -------
-    A result with `selected_features`, `test_score`, `all_features_score`, `best_params`, `model`, `study`,
-    `run_id` and more. Print it for a summary. After Ctrl-C it holds the best so far, and is `interrupted`.
+    result : Result
+        It has `selected_features`, `test_score`, `all_features_score`, `best_params`, `model`, `run_id` and
+        more. Print it for a summary. After Ctrl-C it holds the best so far, and is `interrupted`.
 
     Examples
     --------
@@ -70,7 +99,8 @@ def tune(
     True
     """
     started = time.time()
-    _check(options, track, log_model, register_as, experiment=experiment, run_name=run_name)
+    destination = Destination(run_name, experiment, log_model, register_as)
+    _check(options, track, destination)
     of_data = {
         "groups": groups,
         "order_by": order_by,
@@ -86,8 +116,6 @@ def tune(
     source = Source.of(str(data_name), data)
 
     with without_autologging(), TuneJob(selector, data, outer_folds, started) as job:
-        name = run_name or f"{job.settings['algo']} on {data_name}"
-        destination = Destination(name, experiment, log_model, register_as)
 
         def work() -> Result:
             return Result.of(job.run(progress=progress), source, destination)
@@ -95,21 +123,16 @@ def tune(
         if not track:
             return work()
         with without_garbage_collection():
-            from fs_automl.tracking.tuning.record import record  # the workers have their first trials
+            # MLflow loads while the workers run their first trials.
+            from fs_automl.tracking.tuning.record import record
 
-        return record(work, destination, job.settings)
+        return record(work, source, destination, job.settings)
 
 
-def _check(
-    options: dict[str, Any], track: bool, log_model: bool | None, register_as: Any, **names: Any
-) -> None:
+def _check(options: dict[str, Any], track: bool, destination: Destination) -> None:
     known = TunedFeatureSelector().get_params()
     if unknown := [name for name in options if name not in known]:
         raise ValueError(f"tune has no option {unknown[0]!r}. The selector's are {', '.join(known)}.")
     check_choice("track", track, (True, False))
-    check_choice("log_model", log_model, (None, True, False))
-    check_names(register_as=register_as, **names)
-    if register_as and (not track or log_model is False):
-        raise ValueError("register_as needs a logged model, so neither track nor log_model can be False.")
-    if register_as and {"/", ":"} & set(register_as):
-        raise ValueError(f"register_as is {register_as!r}, but MLflow allows no / or : in a model's name.")
+    if destination.register_as and not track:
+        raise ValueError("register_as needs a logged model, so track cannot be False.")

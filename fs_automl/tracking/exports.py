@@ -12,14 +12,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from fs_automl.algorithms.contract import Floats
+from fs_automl.data.spreadsheets import as_cell
 from fs_automl.redaction import without_passwords
-from fs_automl.search.driver import best_after
 
 NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 _LONGEST_VALUE = 5000
-_FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
-_SIGN_OR_NUMBER = re.compile(r"[-+]+|[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def plain(value: Any) -> Any:
@@ -78,18 +75,13 @@ def write_bytes(content: bytes, path: Path) -> None:
         raise OSError(error.errno, f"No room for {path} ({error.strerror}). {remedy}") from None
 
 
-def thinned(history: Floats, points: int = 100) -> tuple[Floats, Floats]:
-    """A search's curve at no more than this many counts of evaluations, its first and last among them."""
-    steps = np.unique(np.linspace(1, history[-1, 0], points).round())
-    return steps, best_after(history, steps)
+def check_names(**names: Any) -> None:
+    """Refuse before the work a name that MLflow would refuse after it."""
+    for option, name in names.items():
+        if name is not None and not (isinstance(name, str) and name.strip() and len(name) <= 250):
+            raise ValueError(f"{option} must be a name of 1 to 250 characters, not {name!r}.")
 
 
 def as_markdown(text: str) -> str:
     """With a backslash before all that could start markup, or a link."""
     return re.sub(r"[\\`*\[\]<>|&$~@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
-
-
-def as_cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _SIGN_OR_NUMBER.fullmatch(value)
-    return f"'{value}" if is_formula else value

@@ -1,14 +1,16 @@
 """The look of every plot. Nothing here touches pyplot or matplotlib's settings."""
 
 import io
+from collections.abc import Iterable
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from fs_automl.tracking.labels import add_fonts, labels, literal
 
-__all__ = ["labels", "literal", "new_plot", "png", "style"]
+__all__ = ["labels", "legend", "literal", "new_plot", "png", "style"]
 
 BLUE = "#2563a8"
 ORANGE = "#d9730d"
@@ -43,6 +45,13 @@ def style(axes: Axes, title: str, x_label: str, y_label: str) -> None:
     axes.tick_params(labelsize=8.5, color=GREY, labelcolor=INK)
     axes.grid(color=_GRID)
     axes.set_axisbelow(True)
+
+
+def legend(figure: Figure, artists: Iterable[Artist], names: Iterable[str]) -> None:
+    """Name the artists below the plot."""
+    figure.legend(
+        list(artists), list(names), loc="outside lower center", ncols=3, frameon=False, fontsize=8.5
+    )
 
 
 def png(figure: Figure) -> bytes:

@@ -11,29 +11,37 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from fs_automl.algorithms.contract import Floats
 from fs_automl.search.driver import best_after
-from fs_automl.tracking.figures import BLUE, GREY, INK, ORANGE, labels, literal, new_plot
+from fs_automl.tracking.curves import common_steps
+from fs_automl.tracking.figures import BLUE, GREY, INK, ORANGE, labels, legend, new_plot
+from fs_automl.tuning.trials import Search
 
 _MOST_BARS = 15
 _LEGEND: dict[str, Any] = {"loc": "outside lower center", "ncols": 3, "frameon": False, "fontsize": 8.5}
 
 
-def convergence_plot(histories: Mapping[str, Sequence[Floats]]) -> Figure:
-    """For each label, the median of its searches and their middle half."""
-    figure, axes = new_plot("Convergence", "evaluations", "best fitness (lower is better)")
+def convergence_plot(searches: Mapping[str, Sequence[Search]], scoring: str) -> Figure:
+    """For each label, the median and the middle half of its searches' scores, as the searches went on."""
+    has_scores = all(search.convergence is not None for group in searches.values() for search in group)
+    label = f"search's own {scoring}" if has_scores else "loss that steered (lower is better)"
+    figure, axes = new_plot("Convergence", "evaluations", label)
     late: list[Floats] = []
-    for (label, searches), colour in zip(histories.items(), (BLUE, ORANGE, GREY), strict=False):
-        steps = np.unique(np.linspace(1, max(history[-1, 0] for history in searches), 400).round())
-        curves = np.array([best_after(history, steps) for history in searches])
-        lower, median, upper = quartiles = np.percentile(curves, (25, 50, 75), axis=0)
-        axes.step(steps, median, where="post", color=colour, label=literal(label), zorder=9 - len(late))
-        axes.fill_between(steps, lower, upper, step="post", color=colour, alpha=0.13, linewidth=0)
+    for order, group in enumerate(searches.values()):
+        histories = [one.history if not has_scores else np.array(one.convergence)[:, [0, 2]] for one in group]
+        steps = common_steps(histories, 400)
+        curves = np.array([best_after(history, steps) for history in histories])
+        quartiles = np.percentile(curves, (25, 50, 75), axis=0)
+        lower, median, upper = quartiles
+        look: dict[str, Any] = {"color": (BLUE, ORANGE, GREY)[order], "marker": "o", "markevery": [-1]}
+        # Later lines are wider and lie below, so that equal ones stay visible.
+        axes.step(steps, median, where="post", linewidth=1.5 + 1.2 * order, zorder=9 - order, **look)
+        axes.fill_between(steps, lower, upper, step="post", color=look["color"], alpha=0.13, linewidth=0)
         late.append(quartiles[:, len(steps) // 50 :].ravel())
     # The first few masks are far worse than the rest, and would flatten the part that matters.
     low = np.concatenate(late).min()
     high = np.concatenate(late).max()
-    if np.isfinite(high) and high > low:
-        axes.set_ylim(low - 0.06 * (high - low), high + 0.2 * (high - low))
-    figure.legend(**_LEGEND)
+    if np.isfinite(high - low) and high > low:
+        axes.set_ylim(low - 0.15 * (high - low), high + 0.15 * (high - low))
+    legend(figure, axes.lines, searches)
     return figure
 
 

@@ -1,4 +1,10 @@
 import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
 
 from mlflow import MlflowClient
 from sklearn.datasets import load_wine
@@ -81,3 +87,28 @@ def test_the_reproduce_entry_point(shell, checkout, tmp_path):
     assert parent.info.status == "FINISHED"
     assert [child.info.run_name for child in children] == ["rivals, published"]
     assert parent.info.run_id in done.stdout
+
+
+def test_ctrl_c_keeps_the_best_so_far(checkout, tmp_path):
+    """The terminal sends SIGINT to the whole group, and MLflow follows it with SIGTERM."""
+    study = tmp_path / "study.log"
+    options = parameters(algo="abba", data="iris", n_trials=5000, outer_folds=0, n_jobs=1, storage=study)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    with subprocess.Popen(
+        ["mlflow", "run", checkout, *options],
+        env=os.environ | {"PATH": path},
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as job:
+        while job.poll() is None and not (study.exists() and study.read_text().count("search_score") > 6):
+            time.sleep(0.05)
+        os.killpg(job.pid, signal.SIGINT)
+        printed, _ = job.communicate(timeout=300)
+    client = MlflowClient()
+    parent, children = parent_and_children(client)
+    assert parent.info.status == "KILLED"
+    assert parent.data.metrics["search_score"] > 0.9
+    assert 0 < len(children) < 5000
+    assert "report.html" in {artifact.path for artifact in client.list_artifacts(parent.info.run_id)}
+    assert parent.info.run_id in printed

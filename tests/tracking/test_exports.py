@@ -1,12 +1,11 @@
 import csv
 import resource
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from fs_automl.redaction import without_passwords
-from fs_automl.tracking.exports import as_text, thinned, write_csv, write_text
+from fs_automl.tracking.exports import as_text, write_csv, write_text
 from fs_automl.tracking.plots import size_plot
 
 
@@ -21,15 +20,6 @@ def test_formulas_in_cells_and_headers_stay_text(tmp_path, dtype):
         names, numbers = zip(*csv.reader(file), strict=True)
     assert names == ("'=name", *(f"'{formula}" for formula in formulas), *harmless)
     assert set(numbers[1:]) == {"-1"}
-
-
-def test_a_long_curve_is_thinned_to_true_values():
-    fitness = np.random.default_rng(0).random(100_000)
-    best = np.minimum.accumulate(fitness)
-    improved = np.flatnonzero(fitness == best)
-    steps, values = thinned(np.array([*zip(improved + 1, best[improved], strict=True), (100_000, best[-1])]))
-    assert (len(steps), steps[0], steps[-1]) == (100, 1, 100_000)
-    assert np.array_equal(values, best[steps.astype(int) - 1])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pandas as pd
 from mlflow.models.evaluation import EvaluationResult
 from mlflow.models.evaluation.artifacts import CsvEvaluationArtifact, ImageEvaluationArtifact
 from sklearn.base import is_regressor
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from fs_automl.data.table import as_frame
 from fs_automl.selection.base import SelectorBase
@@ -16,6 +16,7 @@ from fs_automl.selection.model import SelectedModel
 from fs_automl.tracking.exports import write_bytes, write_csv
 from fs_automl.tracking.figures import png
 from fs_automl.tracking.plots import bar_plot
+from fs_automl.tracking.plugin.callers import names_after
 from fs_automl.tracking.runs import Run
 
 _SHUFFLES = 3
@@ -24,7 +25,8 @@ _MOST_COLUMNS = 50
 
 
 def evaluate_selection(model: Any, X: Any, y: Any, run_id: str) -> EvaluationResult | None:
-    steps = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    """Log a selection's size and what its columns add. A model without a selection gives None."""
+    steps = _steps_of(model)
     places = [place for place, step in enumerate(steps) if isinstance(step, SelectedModel | SelectorBase)]
     if not places:
         return None
@@ -33,12 +35,16 @@ def evaluate_selection(model: Any, X: Any, y: Any, run_id: str) -> EvaluationRes
     rows = rng.permutation(len(y))[:_MOST_ROWS]
     X = X.iloc[rows] if hasattr(X, "iloc") else np.asarray(X)[rows]
     y = np.asarray(y)[rows]
-    if place:  # earlier steps may rename or mix the columns
-        X = model[:place].transform(X)
-        model = model[place:]
+    if place:  # Earlier steps may rename or mix the columns.
+        for step in steps[:place]:
+            X = step.transform(X)
+        model = make_pipeline(*steps[place:])
 
-    names = steps[place].selected_features_
-    drops = _score_drops(model, names[:_MOST_COLUMNS], X, y, rng).reindex(names).sort_values(ascending=False)
+    names = list(map(str, steps[place].selected_features_))
+    drops = _score_drops(model, names[:_MOST_COLUMNS], X, y, rng).reindex(names)
+    if not hasattr(X, "columns") and (given := names_after(steps[:place])):
+        drops.index = np.array(given)[steps[place].support_]
+    drops = drops.sort_values(ascending=False)
     label = f"{'R²' if is_regressor(model) else 'accuracy'} lost when the column is shuffled"
     figure = bar_plot(drops.dropna(), "What each selected column adds", label)
     metrics = {"n_selected": len(names), "selected_share": float(steps[place].support_.mean())}
@@ -52,6 +58,13 @@ def evaluate_selection(model: Any, X: Any, y: Any, run_id: str) -> EvaluationRes
         "selection_plot": ImageEvaluationArtifact(mlflow.get_artifact_uri("selection.png")),
     }
     return EvaluationResult(metrics, artifacts)
+
+
+def _steps_of(model: Any) -> list[Any]:
+    """The steps of a pipeline and of those within it."""
+    if not isinstance(model, Pipeline):
+        return [] if model in (None, "passthrough") else [model]
+    return [inner for _, step in model.steps for inner in _steps_of(step)]
 
 
 def _score_drops(model: Any, names: list[str], X: Any, y: Any, rng: np.random.Generator) -> pd.Series:

@@ -1,44 +1,53 @@
-"""Logs a result of `tune`: a parent run, with a child for each trial of the final study."""
+"""Logs a result of `tune` part by part, and saves to a file what the store did not take."""
 
-import json
 import os
 import shlex
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
+import mlflow
 
 from fs_automl.collecting import without_garbage_collection
-from fs_automl.evaluation.result import Trial
 from fs_automl.redaction import without_passwords
-from fs_automl.search.driver import best_after
-from fs_automl.tracking.exports import as_markdown, thinned, write_bytes, write_csv, write_json, write_text
+from fs_automl.tracking import store
+from fs_automl.tracking.exports import as_markdown
 from fs_automl.tracking.models import log_model
+from fs_automl.tracking.rows import holds_rows
 from fs_automl.tracking.runs import Run, open_run
-from fs_automl.tracking.tuning import report, tables
-from fs_automl.tracking.tuning.result import Destination, Result
+from fs_automl.tracking.tuning import metrics
+from fs_automl.tracking.tuning.files import write_files
+from fs_automl.tracking.tuning.result import Destination, Result, Source, default_run_name
+from fs_automl.tracking.views import link_to_scores
 
+# Notes on logging begin with these words, so that logging again can replace them.
 _NOT_LOGGED = "The result is not logged"
-_TRIAL_POINTS = 25
-_MOST_ROW_NUMBERS = 2_500_000
+_PART_NOT_LOGGED = "Logging failed for"
+_MODEL_WITHHELD = "The model is not logged"
+_NOT_REGISTERED = "The registry refused"
+_NOTES_ON_LOGGING = (_NOT_LOGGED, _PART_NOT_LOGGED, _MODEL_WITHHELD, _NOT_REGISTERED)
 
 
-def record(work: Callable[[], Result], destination: Destination, settings: dict[str, Any]) -> Result:
+def record(
+    work: Callable[[], Result], source: Source, destination: Destination, settings: dict[str, Any]
+) -> Result:
     """Open the run, do the work and log it. A result that cannot be logged is saved to a file instead."""
     result = None
+    name = destination.run_name or default_run_name(settings, source)
     try:
-        with open_run("tune", destination.run_name, experiment=destination.experiment) as run:
+        with open_run("tune", name, experiment=destination.experiment) as run:
             run.log(settings)
             result = work()
             _log(run, result)
     except BaseException as error:
         if result is None:
             raise
-        advice = _rescue(result, run.id)
+        result.forget_run()
+        advice = f"{_NOT_LOGGED}. {_save_for_later(result, run.id)}"
         if not isinstance(error, Exception):
             error.add_note(advice)
             raise
@@ -47,138 +56,150 @@ def record(work: Callable[[], Result], destination: Destination, settings: dict[
     return result
 
 
-def log_result(result: Result | str | Path) -> Result:
-    """Log a result that `tune` did not: one that it saved when the store failed, or one of `track=False`.
+def log_result(
+    result: Result | str | Path,
+    *,
+    experiment: str | None = None,
+    run_name: str | None = None,
+    log_model: bool | None = None,
+    register_as: str | None = None,
+) -> Result:
+    """Log a result that `tune` did not: one of `at_size`, of `track=False`, or one that it had to save.
 
-    The run that `tune` left unfinished is completed if the current store has it. Otherwise a new one is made.
+    A run that `tune` left unfinished is completed if the current store has it. A result that is logged
+    already, but without its model, gets the model added to its run if you ask for it. Any other makes a new
+    run.
 
     Parameters
     ----------
-    result : the result, or the path of a saved one. The file is a pickle: give only one that you trust.
+    result : Result, str or Path
+        The result, or the path of a saved one. The file is a pickle: give only one that you trust.
+    experiment, run_name, log_model, register_as : default=None
+        As in `tune`. Left at None, each is what `tune` was given. An `experiment` always gets a new run.
 
     Returns
     -------
-    The result, with its `run_id` and `run_url`.
+    result : Result
+        The result, with its `run_id`, `run_url` and `model_uri`.
     """
     result = result if isinstance(result, Result) else Result.load(result)
-    name = result.destination.run_name
-    experiment = result.destination.experiment
-    result.notes = [note for note in result.notes if not note.startswith(_NOT_LOGGED)]
-    with open_run("tune", name, experiment=experiment, run_id=result.unfinished_run_id) as run:
-        run.delete_children("trial")
+    given = {
+        "experiment": experiment,
+        "run_name": run_name,
+        "log_model": log_model,
+        "register_as": register_as,
+    }
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    destination = replace(result.destination, **changes)
+    result.destination = destination
+    result.notes = [note for note in result.notes if not note.startswith(_NOTES_ON_LOGGING)]
+
+    unfinished = result.unfinished_run_id
+    logged = result.run_id if log_model or register_as else None
+    resumed = None if experiment else unfinished or logged
+    result.saved_to = None
+    result.unfinished_run_id = None
+    name = destination.run_name or default_run_name(result.settings, result.source)
+    with open_run("tune", name, experiment=destination.experiment, run_id=resumed) as run:
+        if run.id != result.run_id:
+            result.forget_run()
+        if register_as:
+            result.model_version = None
         run.log(result.settings)
-        _log(run, result)
-    result.saved_to = result.unfinished_run_id = None
+        _log(run, result, model_only=run.id == logged and not unfinished)
     return result
 
 
-def _rescue(result: Result, run_id: str) -> str:
-    folder = Path.cwd() if os.access(Path.cwd(), os.W_OK) else Path(tempfile.gettempdir())
-    result.run_id = result.run_url = result.ui_command = result.model_uri = None
-    result.saved_to = folder / f"fs-automl-{run_id}.result"
-    result.unfinished_run_id = run_id
-    try:
-        result.save(result.saved_to)
-    except OSError as error:
-        result.saved_to = None
-        return f"{_NOT_LOGGED}, nor saved ({error}). Log it later with fs_automl.log_result(result)."
-    command = shlex.join(["fs-automl", "log", str(result.saved_to)])
-    return f"{_NOT_LOGGED}, but it is saved. Log it later with: {command}"
-
-
 @without_garbage_collection()
-def _log(run: Run, result: Result) -> None:
+def _log(run: Run, result: Result, *, model_only: bool = False) -> None:
+    """Log every part that the store takes. This raises only if the store as a whole fails."""
     result.run_id = run.id
     result.run_url = run.url
     result.ui_command = run.ui_command
     run.status = "KILLED" if result.interrupted else "FINISHED"
-    page = f"#/experiments/{run.experiment_id}/runs/{run.id}/artifacts/report.html"
-    description = f"{as_markdown(result.verdict)}\n\n[Open the report]({page})"
-    run.log(_params(result), _metrics(result), _curves(result), {"mlflow.note.content": description})
-    run.log_data(result.source.name, result.digest, result.n_rows, len(result.feature_names))
-    for trial in result.trials:
-        _log_trial(run, result, trial)
-    with run.artifacts() as folder:
-        _write_files(result, folder)
-    if result.destination.log_model:
-        result.model_uri = log_model(result.model, result.source.dtypes, result.destination.register_as)
+    failures: dict[str, str] = {}
+
+    @contextmanager
+    def part(name: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            run.check_reachable()
+            failures[name] = _cause(error)
+
+    if not model_only:
+        with part("the metrics"):
+            metrics.log_parent(run, result)
+        with part("the table's name"):
+            run.log_data(result.source.name, result.digest, result.n_rows, len(result.feature_names))
+        with part("some files"), run.artifacts() as folder:
+            with_rows = run.is_local and result.destination.log_model is not False
+            write_files(result, folder, part, with_rows=with_rows)
+        with part("the trials"):
+            metrics.log_trials(run, result)
+    with part("the model"):
+        _log_model(run, result)
+    _register(result)
+    if failures:
+        causes = ", ".join(f"{name} ({cause})" for name, cause in failures.items())
+        _warn(result, f"{_PART_NOT_LOGGED} {causes}. The rest is logged. {_save_for_later(result, run.id)}")
+    with part("the description"):
+        run.log(tags={"mlflow.note.content": _description(run, result)})
 
 
-def _params(result: Result) -> dict[str, Any]:
-    """An algorithm's own parameters share one key, so that the runs of all algorithms line up."""
-    best = {f"best.{name}": result.best_params.get(name) for name in ("alpha", "n_neighbors")}
-    best |= {"best.algo": result.algo, "best.trial": result.best_trial, "best.params": result.best_params}
-    return best | {"data_digest": result.digest}
-
-
-def _metrics(result: Result) -> dict[str, Any]:
-    metrics: dict[str, Any] = {f"{method}_score": result.scores[method] for method in result.tests}
-    metrics |= {f"p_value.{rival}": test.p_value for rival, test in result.tests.items()}
-    if test := result.tests.get("all_features"):
-        metrics |= zip(
-            ("gain", "gain_low", "gain_high"), (test.difference, *(test.interval or ())), strict=False
+def _log_model(run: Run, result: Result) -> None:
+    destination = result.destination
+    if result.model_uri or result.model is None or destination.log_model is False:
+        return
+    is_asked_for = destination.log_model or destination.register_as
+    if is_asked_for or run.is_local or not holds_rows(result.model, result.n_rows):
+        result.model_uri = log_model(result.model, result.source.dtypes, None)
+    else:
+        result.notes.append(
+            f"{_MODEL_WITHHELD}, because it holds training rows and the store is remote. To send it, give "
+            "log_model=True (--log-model true) or register_as, to `tune` or now to `log_result`."
         )
-    sizes = {"n_features": len(result.feature_names), "n_rows": result.n_rows, "seconds": result.seconds}
-    headline = {"test_score": result.test_score, "stability": result.stability}
-    return metrics | sizes | headline | tables.search_metrics(result.search)
 
 
-def _curves(result: Result) -> dict[str, Any]:
-    scores = result.fold_scores
-    sizes = result.size_curve
-    complete = [trial for trial in result.trials if trial.state == "complete"]
-    numbers = [trial.number for trial in complete]
-    objectives = np.array([trial.value for trial in complete])
-    return {
-        "best_fitness": thinned(result.search.history),
-        "search_score_by_size": (sizes["n_features"], sizes["search_score"]),
-        "test_score_by_fold": (scores.index + 1, scores["tuned"]),
-        "best_objective_by_trial": (numbers, np.minimum.accumulate(objectives)),
-    }
+def _register(result: Result) -> None:
+    name = result.destination.register_as
+    if not (name and result.model_uri) or result.model_version:
+        return
+    try:
+        with store.reaching(place="the model registry"):
+            result.model_version = int(mlflow.register_model(result.model_uri, name).version)
+    except Exception as error:
+        _warn(
+            result,
+            f"{_NOT_REGISTERED} the name {name!r}: {_cause(error)}. The model is logged, so you can "
+            f"register it later with mlflow.register_model({result.model_uri!r}, name).",
+        )
 
 
-def _log_trial(run: Run, result: Result, trial: Trial) -> None:
-    curves: dict[str, Any] = {"objective_by_split": (range(1, len(trial.losses) + 1), trial.losses)}
-    if trial.searches:
-        steps, _ = thinned(trial.searches[0].history, _TRIAL_POINTS)
-        each = [best_after(search.history, steps) for search in trial.searches]
-        curves["best_fitness"] = steps, np.mean(each, axis=0)
-    tags = {"state": trial.state, "used": trial.number == result.best_trial}
-    run.child(
-        f"trial {trial.number}",
-        "trial",
-        params={"algo": result.algo, "trial": trial.number, **trial.params},
-        metrics=tables.trial_metrics(trial),
-        curves=curves,
-        tags=tags | ({"error": trial.error} if trial.error else {}),
-        status="FAILED" if trial.state == "failed" else "FINISHED",
-    )
+def _description(run: Run, result: Result) -> str:
+    links = filter(None, [run.report_link(), link_to_scores(run.experiment_id)])
+    notes = [note[:1000] for note in result.notes if note.startswith(_NOTES_ON_LOGGING)]
+    verdict, *remarks = map(as_markdown, [result.verdict[:1500], *notes])
+    return "\n\n".join([" · ".join(links), verdict, *remarks])
 
 
-def _write_files(result: Result, folder: Path) -> None:
-    result.selection.write(folder)
-    masks = {
-        trial.number: [result.names_of(each.support) for each in trial.searches] for trial in result.trials
-    }
-    write_json(masks, folder / "selection/trial_selections.json")
-    if len(result.splits) * sum(map(len, next(iter(result.splits)))) <= _MOST_ROW_NUMBERS:
-        pairs = [[train.tolist(), test.tolist()] for train, test in result.splits]
-        write_text(json.dumps(pairs, separators=(",", ":")), folder / "selection/splits.json")
-    sheets = {
-        "selection/features.csv": tables.features(result),
-        "selection/size_curve.csv": tables.size_curve(result),
-        "convergence/convergence.csv": tables.convergence(result),
-        "significance/tests.csv": tables.tests(result),
-        "significance/fold_scores.csv": tables.folds(result),
-        "tuning/trials.csv": tables.trials(result),
-        "tuning/importances.csv": pd.DataFrame(
-            result.importances.items(), columns=["parameter", "importance"]
-        ),
-    }
-    for path, table in sheets.items():
-        if len(table):
-            write_csv(table, folder / path)
-    images = report.images_of(result)
-    for path, image in images.items():
-        write_bytes(image, folder / path)
-    write_text(report.page(result, images), folder / "report.html")
+def _save_for_later(result: Result, run_id: str) -> str:
+    """Save the result, and say how to complete its run."""
+    folder = Path.cwd() if os.access(Path.cwd(), os.W_OK) else Path(tempfile.gettempdir())
+    result.saved_to = folder / f"fs-automl-{run_id}.result"
+    result.unfinished_run_id = run_id
+    try:
+        result.save(result.saved_to)
+    except Exception as error:  # The user's own objects may refuse to be pickled.
+        result.saved_to = None
+        return f"It could not be saved ({_cause(error)}). Log it later with fs_automl.log_result(result)."
+    return f"It is saved. Log it later with: {shlex.join(['fs-automl', 'log', str(result.saved_to)])}"
+
+
+def _warn(result: Result, message: str) -> None:
+    result.notes.append(message)
+    warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+
+def _cause(error: Exception) -> str:
+    return without_passwords(" ".join(str(error).split()))[:500] or type(error).__name__

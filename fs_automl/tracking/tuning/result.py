@@ -10,10 +10,11 @@ import cloudpickle
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from fs_automl.checks import check_choice
 from fs_automl.data.dataset import Dataset
 from fs_automl.data.table import names_of
 from fs_automl.evaluation.result import TuneResult
-from fs_automl.tracking.exports import write_text
+from fs_automl.tracking.exports import check_names, write_text
 from fs_automl.tracking.selections import Selection
 
 RESULT_FORMAT = 1
@@ -44,10 +45,31 @@ class Source:
 class Destination:
     """Where and how the user asked for the result to be logged."""
 
-    run_name: str
+    run_name: str | None
     experiment: str | None
-    log_model: bool
+    log_model: bool | None
     register_as: str | None
+    format: int = 2
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # In format 1, True was the default, so it does not show that the user asked for rows to be sent.
+        if "format" not in state and state["log_model"]:
+            state = state | {"log_model": None}
+        vars(self).update(state, format=2)
+
+    def __post_init__(self) -> None:
+        """Refuse what MLflow would refuse only after the work."""
+        check_choice("log_model", self.log_model, (None, True, False))
+        check_names(run_name=self.run_name, experiment=self.experiment, register_as=self.register_as)
+        if self.register_as and self.log_model is False:
+            raise ValueError("register_as needs a logged model, so log_model cannot be False.")
+        if self.register_as and {"/", ":"} & set(self.register_as):
+            raise ValueError(f"register_as is {self.register_as!r}, but MLflow allows no / or : in a name.")
+
+
+def default_run_name(settings: dict[str, Any], source: Source) -> str:
+    """What a run is called if the user gives no name."""
+    return f"{settings['algo']} on {source.name}"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -63,6 +85,7 @@ class Result(TuneResult):
     source: Source
     destination: Destination
     model_uri: str | None = None
+    model_version: int | None = None
     saved_to: Path | None = None
     unfinished_run_id: str | None = None
 
@@ -81,11 +104,19 @@ class Result(TuneResult):
         """The selected columns among all the original ones. Its `transform` reduces a new table."""
         return Selection(self.selected_features, self.source.columns)
 
+    def forget_run(self) -> None:
+        """Drop everything that points to an MLflow run."""
+        self.run_id = None
+        self.run_url = None
+        self.ui_command = None
+        self.model_uri = None
+        self.model_version = None
+
     def report(self, path: str | Path) -> None:
         """Write the report: one HTML file that needs nothing else."""
-        from fs_automl.tracking.tuning import report
+        from fs_automl.tracking.tuning import images, report  # They load matplotlib, which few results need.
 
-        write_text(report.page(self, report.images_of(self)), Path(path))
+        write_text(report.page(self, self.source.name, images.images_of(self)), Path(path))
 
     def save(self, path: str | Path) -> None:
         """Write all that `log_result` needs. A KNN model holds its rows, so only the owner may read it."""
@@ -105,6 +136,6 @@ class Result(TuneResult):
             return pickle.load(file)
 
     def _repr_html_(self) -> str:
-        from fs_automl.tracking.tuning import report
+        from fs_automl.tracking.tuning import images, report
 
-        return report.notebook_view(self)
+        return report.notebook_view(self, images.images_of(self))

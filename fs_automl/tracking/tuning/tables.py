@@ -5,8 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 
-from fs_automl.evaluation.result import METHODS, Search, Trial, TuneResult
-from fs_automl.tracking.exports import thinned
+from fs_automl.evaluation.result import METHODS, TuneResult
+from fs_automl.tracking.curves import fitness_curve
+from fs_automl.tuning.trials import Search, Trial
 
 
 def features(result: TuneResult) -> pd.DataFrame:
@@ -26,9 +27,14 @@ def size_curve(result: TuneResult) -> pd.DataFrame:
 
 def searches(result: TuneResult) -> dict[str, list[Search]]:
     """The outer folds' searches by method, or without folds, the final search."""
-    methods = [method for method in METHODS if result.folds and method in result.folds[0].searches]
-    found = {METHODS[method]: [fold.searches[method] for fold in result.folds] for method in methods}
-    return found or {"final search": [result.search]}
+    if not result.folds:
+        return {"final search": [result.search]}
+    methods = [method for method in METHODS if all(method in fold.searches for fold in result.folds)]
+    found = {method: [fold.searches[method] for fold in result.folds] for method in methods}
+    pairs = zip(found["tuned"], found.get("defaults", ()), strict=False)
+    if all(np.array_equal(tuned.history, default.history) for tuned, default in pairs):
+        found.pop("defaults", None)  # The defaults stand, so these are the same searches.
+    return {METHODS[method]: searches for method, searches in found.items()}
 
 
 def convergence(result: TuneResult) -> pd.DataFrame:
@@ -38,7 +44,7 @@ def convergence(result: TuneResult) -> pd.DataFrame:
     rows = [
         (method, number, int(evaluations), fitness)
         for method, number, search in labelled
-        for evaluations, fitness in zip(*thinned(search.history), strict=True)
+        for evaluations, fitness in zip(*fitness_curve([search]), strict=True)
     ]
     return pd.DataFrame(rows, columns=["search", "fold", "evaluations", "best_fitness"]).astype(
         {"fold": "Int64"}
@@ -64,6 +70,11 @@ def trials(result: TuneResult) -> pd.DataFrame:
         for trial in result.trials
     ]
     return pd.DataFrame(rows)
+
+
+def importances(result: TuneResult) -> pd.DataFrame:
+    """Each tuned parameter's share in the variation of the objective."""
+    return pd.DataFrame(result.importances.items(), columns=["parameter", "importance"])
 
 
 def trial_metrics(trial: Trial) -> dict[str, float]:

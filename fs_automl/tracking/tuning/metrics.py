@@ -1,0 +1,81 @@
+"""The parameters, metrics and curves of a run of `tune`, and of the child run of each trial."""
+
+from typing import Any
+
+import numpy as np
+
+from fs_automl.evaluation.summary import number
+from fs_automl.tracking.curves import fitness_curve, search_curves
+from fs_automl.tracking.runs import Run
+from fs_automl.tracking.tuning import tables
+from fs_automl.tracking.tuning.result import Result, default_run_name
+from fs_automl.tracking.views import headline
+from fs_automl.tuning.trials import Trial
+
+_TRIAL_POINTS = 25
+
+
+def log_parent(run: Run, result: Result) -> None:
+    """Log the result's figures. A run that the user did not name gets the score in its name."""
+    run.log(metrics=headline(result.test_score, result.n_selected))
+    run.log(_params(result), _metrics(result), _curves(result))
+    if run.name == default_run_name(result.settings, result.source):
+        # The UI's table of runs shows no metric until the user adds its column.
+        score = "" if result.test_score is None else f"{number(result.test_score)}, "
+        size = f"{result.n_selected:,} column{'' if result.n_selected == 1 else 's'}"
+        run.log(tags={"mlflow.runName": f"{score}{size}: {run.name}"[:250]})
+
+
+def log_trials(run: Run, result: Result) -> None:
+    """Add a child for each trial of the final study, in place of any that an earlier attempt left."""
+    run.delete_children("trial")
+    for trial in result.trials:
+        _log_trial(run, result, trial)
+
+
+def _params(result: Result) -> dict[str, Any]:
+    """An algorithm's own parameters share one key, so that the runs of all algorithms line up."""
+    best = {f"best.{name}": result.best_params.get(name) for name in ("alpha", "n_neighbors")}
+    best |= {"best.algo": result.algo, "best.trial": result.best_trial, "best.params": result.best_params}
+    return best | {"data_digest": result.digest}
+
+
+def _metrics(result: Result) -> dict[str, Any]:
+    metrics: dict[str, Any] = {"test_score": result.test_score}
+    metrics |= {f"{method}_score": result.scores[method] for method in result.tests}
+    metrics |= {f"p_value.{rival}": test.p_value for rival, test in result.tests.items()}
+    if test := result.tests.get("all_features"):
+        metrics["gain"] = test.difference
+        metrics |= zip(("gain_low", "gain_high"), test.interval or (), strict=False)
+    metrics["stability"] = result.stability
+    metrics |= {"n_features": len(result.feature_names), "n_rows": result.n_rows, "seconds": result.seconds}
+    return metrics | tables.search_metrics(result.search)
+
+
+def _curves(result: Result) -> dict[str, Any]:
+    scores = result.fold_scores
+    sizes = result.size_curve
+    complete = [trial for trial in result.trials if trial.state == "complete"]
+    numbers = [trial.number for trial in complete]
+    objectives = np.array([trial.value for trial in complete])
+    return search_curves(result.search) | {
+        "search_score_by_size": (sizes["n_features"], sizes["search_score"]),
+        "test_score_by_fold": (scores.index + 1, scores["tuned"]),
+        "best_objective_by_trial": (numbers, np.minimum.accumulate(objectives)),
+    }
+
+
+def _log_trial(run: Run, result: Result, trial: Trial) -> None:
+    curves: dict[str, Any] = {"objective_by_split": (range(1, len(trial.losses) + 1), trial.losses)}
+    if trial.searches:
+        curves["best_fitness"] = fitness_curve(trial.searches, _TRIAL_POINTS)
+    tags = {"state": trial.state, "used": trial.number == result.best_trial}
+    run.child(
+        f"trial {trial.number}",
+        "trial",
+        params={"algo": result.algo, "trial": trial.number, **trial.params},
+        metrics=tables.trial_metrics(trial),
+        curves=curves,
+        tags=tags | ({"error": trial.error} if trial.error else {}),
+        status="FAILED" if trial.state == "failed" else "FINISHED",
+    )
