@@ -65,5 +65,7 @@ def timed(search: Callable[[], Any]) -> tuple[Any, JSONDict]:
 
 def curve_of(history: Floats, population: int) -> list[list[float]]:
     """From the first population's best to the end, in equally many points for every run."""
-    steps = np.linspace(min(population, history[-1, 0]), history[-1, 0], CURVE_POINTS).round()
+    steps = np.linspace(
+        np.clip(population, history[0, 0], history[-1, 0]), history[-1, 0], CURVE_POINTS
+    ).round()
     return np.column_stack([steps, best_after(history, steps)]).tolist()

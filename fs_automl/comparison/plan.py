@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -113,9 +114,14 @@ class ComparisonPlan:
         """The key under which each run is stored."""
         return [("run", *key) for key in product(self.cases, self.competitors, range(self.runs))]
 
-    def method(self, label: str) -> int:
-        """The version of a competitor's method."""
-        return max(case.method(self.competitors[label]) for case in self.cases.values())
+    @cached_property
+    def methods(self) -> dict[Key, JSONDict]:
+        """The version of each competitor's method on each problem, as it is stored."""
+        return {
+            ("method", name, label): {"version": case.method(competitor)}
+            for name, case in self.cases.items()
+            for label, competitor in self.competitors.items()
+        }
 
     def identities(self) -> dict[Key, JSONDict]:
         """What must be the same for stored runs to count."""
@@ -123,7 +129,7 @@ class ComparisonPlan:
         for name, case in self.cases.items():
             identities["problem", name] = case.identity()
         for label, competitor in self.competitors.items():
-            identities["algorithm", label] = competitor.settings() | {"method": self.method(label)}
+            identities["algorithm", label] = competitor.settings()
         return identities
 
 

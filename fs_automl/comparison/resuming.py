@@ -65,18 +65,27 @@ def open_stores(output: Location | None, plans: Mapping[str, ComparisonPlan]) ->
 
 def outdated(plan: ComparisonPlan, store: Store) -> list[str]:
     """The labels whose stored runs were made by another version of their method."""
-    in_use = {label for _, label in store.finished}
-    return [
-        label
-        for label in plan.competitors
-        if label in in_use and store.records["algorithm", label].get("method", 1) != plan.method(label)
+    finished = set(store.finished)
+    changed = [
+        key[2]
+        for key, method in plan.methods.items()
+        if key[1:] in finished and _stored_method(store, key) != method["version"]
     ]
+    return list(dict.fromkeys(changed))
+
+
+def _stored_method(store: Store, key: Key) -> int:
+    """The first releases stored no version."""
+    return store.records.get(key, {"version": 1})["version"]
 
 
 def _agree(plan: ComparisonPlan, store: Store) -> None:
     """Refuse anything but what the stored runs were made with. What is new joins the comparison."""
     old_labels = outdated(plan, store)
-    if old_labels and not all(key in store.records for key in plan.run_keys()):
+    versions = {(key[2], _stored_method(store, key)) for key in plan.methods if key[2] in old_labels}
+    is_complete = all(key in store.records for key in plan.run_keys())
+    # A label with two versions gained its runs on other problems in a separate job.
+    if old_labels and (not is_complete or len(versions) > len(old_labels)):
         raise ValueError(
             f"The runs of {', '.join(old_labels)} in {store.folder} were made by another version of the "
             f"method. They open with the options that made them, but no new run can join them. {_ADVICE}"
@@ -107,6 +116,8 @@ def _agree(plan: ComparisonPlan, store: Store) -> None:
             stored, given, f"{what} in {store.folder}", _ADVICE, plan.defaulted if key == SETTINGS else ()
         )
     store.add({key: given for key, given in identities.items() if key not in in_use})
+    finished = set(store.finished)
+    store.add({key: method for key, method in plan.methods.items() if key[1:] not in finished})
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fs_automl.algorithms import Algorithm
+from fs_automl.algorithms.contract import Floats
 from fs_automl.comparison.case import RUN, TUNING, TUNING_SPLITS, JSONDict, curve_of, seed_for, timed
 from fs_automl.comparison.competitors import Competitor
 from fs_automl.comparison.folds import OuterFolds
@@ -19,9 +20,6 @@ from fs_automl.selection.selector import FeatureSelector
 from fs_automl.tuning.identity import data_digests, describe, digest
 from fs_automl.tuning.objective import validation_loss
 from fs_automl.tuning.space import Ranges
-
-_METHOD_WITH_COSTS = 2
-"""Method 1 ignored the costs of columns when it tuned on validation rows."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +77,7 @@ class TableCase:
         return data_digests(self._data) | {name: describe(value) for name, value in self._own_options.items()}
 
     def method(self, competitor: Competitor) -> int:
-        selector = self._selectors.candidates(competitor)[0]
-        weighs_costs = competitor.n_trials and self._objective == "validation" and selector.costs
-        return max(selector.method(selector.family(self._data)), _METHOD_WITH_COSTS if weighs_costs else 1)
+        return self._selectors.candidates(competitor)[0].method(self._data)
 
     def study_of(self, run: int) -> int:
         """No tuner may see the rows that score a run, so with outer folds each run has its own study."""
@@ -126,5 +122,15 @@ class TableCase:
             **times,
             "selected": [] if competitor.name == ALL_FEATURES else list(selector.selected_features_),
             "notes": [note for note in selector.notes_ if note not in self.notes],
-            "curve": curve_of(selector.history_, selector.population),
+            "curve": curve_of(_history(selector), selector.population),
         }
+
+
+def _history(selector: FeatureSelector) -> Floats:
+    """Rows of (evaluations, fitness) that end at the selector's `fitness_`.
+
+    Where a guide or a consensus took part, the search's own history is of another loss or another subset.
+    """
+    if np.isclose(selector.history_[-1, 1], selector.fitness_, rtol=1e-9, atol=0):
+        return selector.history_
+    return selector.convergence_[:, :2]

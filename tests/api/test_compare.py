@@ -154,7 +154,6 @@ def test_tuning_on_validation_rows_charges_for_costs(fits):
     selected = fits[-1][0].selected_features_
     share = sum(costs.get(name, 1) for name in selected) / 1007
     assert 0 <= loss - 99 * share <= 1 < 99 * len(selected) / 8 - loss
-    assert plan.method("abba") == 2
 
 
 def test_curves_fall_to_the_final_fitness_at_the_budget():
@@ -162,6 +161,22 @@ def test_curves_fall_to_the_final_fitness_at_the_budget():
     curves = result.curves["data", "izoa"]
     assert (np.diff(curves[..., 1]) <= 0).all()
     assert curves[:, -1].tolist() == [[77, fitness] for fitness in result.runs["fitness"][:3]]
+
+
+@pytest.mark.parametrize(
+    "entry", [{"algo": "auto"}, {"algo": "pso", "guide": True}, {"algo": "pso", "consensus": True}]
+)
+def test_a_curve_ends_at_the_fitness_whatever_steered_the_search(entry):
+    result = compare({"steered": entry}, table(), max_evaluations=60)
+    ends = result.curves["data", "steered"][:, -1, 1]
+    assert ends.tolist() == pytest.approx(result.runs["fitness"][:3].tolist())
+
+
+def test_a_table_with_gaps_can_join_a_stored_comparison(tmp_path):
+    X, y = table(1)
+    compare("pso", {"one": table()}, runs=1, output=tmp_path)
+    result = compare("pso", {"one": table(), "gaps": (X.mask(X > 2), y)}, runs=1, output=tmp_path)
+    assert list(result.problems.index) == ["one", "gaps"]
 
 
 def test_equal_iterations_are_unequal_evaluations_and_say_so():
@@ -338,7 +353,7 @@ def test_runs_of_an_older_method_open_but_are_never_mixed_with_new_ones(tmp_path
     first = compare(**options)
     store = Store(tmp_path)
     older = {"algo": "auto", "n_trials": 0, "a former parameter": 1}
-    store.add({("algorithm", "auto"): older})
+    store.add({("algorithm", "auto"): older, ("method", "data", "auto"): {"version": 1}})
     with pytest.raises(ValueError, match=r"runs of auto .* another version of the method"):
         compare(**options | more)
     opened = compare(**options)

@@ -11,7 +11,8 @@ from fs_automl.comparison.papers.reproduction import Part
 from fs_automl.comparison.plan import ComparisonPlan
 from fs_automl.comparison.table_case import Sample
 
-_SHARED_OPTIONS = {"scoring": "accuracy", "alpha": 0.99}
+_SHARED_OPTIONS = {"estimator": "knn", "n_neighbors": 5, "scoring": "accuracy", "alpha": 0.99}
+"""Stated in full, so that no change of the selector's defaults can change a protocol."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,7 @@ class ReproductionPlan:
             "random_state": seed,
         }
         if experiment.datasets:
-            return ComparisonPlan.of(
-                algos, samples, **_SHARED_OPTIONS, **PAPERS[self.paper].options, **options
-            )
+            return ComparisonPlan.of(algos, samples, **_SHARED_OPTIONS | PAPERS[self.paper].options | options)
         names = self.functions or experiment.functions
         if view == "fair":
             # F8's optimum is far from the centre already, and shifting it would lower its minimum.

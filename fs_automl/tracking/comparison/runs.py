@@ -81,7 +81,7 @@ def _log_reproduction(run: Run, reproduction: Reproduction) -> None:
 
 def _params(shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """An algorithm's own parameters go under one key, or the UI would give each a nearly empty column."""
-    params = shared | {"algo": None, "n_trials": 0, "method": 1}
+    params = shared | {"algo": None, "n_trials": 0}
     rest = {name: value for name, value in own.items() if name not in params}
     return {name: own.get(name, value) for name, value in params.items()} | {"algo_params": rest}
 
