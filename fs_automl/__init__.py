@@ -15,6 +15,7 @@ _MODULE_OF = {
     "TunedFeatureSelector": "tuning.selector",
     "autolog": "tracking.plugin.autologging",
     "compare": "api.compare",
+    "fetch_datasets": "api.fetch",
     "load_dataset": "data.files.loading",
     "load_selection": "tracking.selections",
     "log_result": "tracking.tuning.record",

@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -74,3 +75,20 @@ def test_every_imported_library_is_declared():
         for library in sorted(libraries)
         if not declared & {name.lower().replace("_", "-") for name in providers[library]}
     ] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in MODULES}
+    graph = {
+        module: {".".join(name[:end]) for name in imports(path) for end in (-1, None)} & modules.keys()
+        for module, path in modules.items()
+    }
+    assert len(list(TopologicalSorter(graph).static_order())) == len(modules)
+
+
+@pytest.mark.parametrize("family", ["knn", "linear", "boosting"])
+def test_only_the_registry_imports_a_compiled_family(family):
+    users = {
+        path for path in MODULES for name in imports(path) if name[:3] == ["fs_automl", "models", family]
+    }
+    assert {path.name for path in users if path.parent.name != family} == {"registry.py"}

@@ -34,42 +34,107 @@ class FeatureSelector(SelectorBase):
 
     Parameters
     ----------
-    algo : "auto", a name from `fs-automl algorithms`, or an `Algorithm`
-    algo_params : the algorithm's own parameters
-    population, iterations : the search's size. "auto" takes fewer iterations on a large table.
-    max_evaluations : replaces `iterations`, and counts every mask proposed, cached or not
-    time_limit : seconds, after which the best so far is returned
-    patience : stop after this many iterations without a better fitness
-    callbacks : called with the `Outcome` so far after each iteration. A true result stops the search.
-    estimator : None for the compiled KNN, "svm", "linear", "forest", "boosting", or any estimator
-    scoring : as in `cross_val_score`. None is accuracy, balanced accuracy when one class has over 80% of
-        the rows, or R² for regression.
-    task : "classification" or "regression", where `y`, `scoring` and `estimator` leave it open
-    cv : a number of shuffled folds, a splitter, or (train, test) pairs
-    n_neighbors, weights : the KNN's
-    alpha : fitness is `alpha * loss + (1 - alpha) * share of the features, or of their cost`
-    scale : "minmax", or None to use the values as given
-    min_features, max_features : the sizes allowed
-    keep : columns that are always selected, by name or position
-    feature_groups : lists of columns that enter and leave together
-    costs : one for each column, or a mapping in which a column left out costs 1
-    guide : steer by a smooth KNN loss instead of `scoring`. None is on for "auto" alone.
-    consensus : return what many good masks agree on instead of the best one. None is on for "auto" alone.
-    max_rows, max_columns : search a sample of the rows, and the columns that do best alone, past these
-    n_jobs : threads for the compiled KNN, and processes for any other estimator
-    random_state : fixes the result, unless `time_limit` ends the search
+    algo : str or Algorithm, default="auto"
+        The search: "auto", or a name from `fs-automl algorithms`.
+    algo_params : dict, default=None
+        The algorithm's own parameters.
+    population : int, default=30
+        The number of masks in each iteration.
+    iterations : int, default=100
+        The length of the search. "auto" takes fewer on a large table.
+    max_evaluations : int, default=None
+        Replaces `iterations`. It counts every mask proposed, cached or not.
+    time_limit : float, default=None
+        Seconds, after which the best so far is returned.
+    patience : int, default=None
+        Stop after this many iterations without a better fitness.
+    callbacks : list of callable, default=None
+        Each is called with the outcome so far after each iteration. A true result stops the search.
+    estimator : str or estimator, default=None
+        The model to select for: "knn" (also None), "linear", "boosting", "svm", "forest", or any
+        scikit-learn estimator. "auto" chooses among the first three, on the training rows.
+    estimator_params : dict, default=None
+        Parameters of that model, such as ``{"C": 0.1}`` for "linear".
+    scoring : str or callable, default=None
+        As in `cross_val_score`. None is accuracy, balanced accuracy when one class has over 80% of the
+        rows, or R² for regression.
+    pos_label : label, default=None
+        The class that a two-class score is about. None is 1 or True, or else the rarer class.
+    task : {"classification", "regression"}, default=None
+        Needed only where `y`, `scoring` and `estimator` leave it open.
+    cv : int, splitter or list of (train, test) pairs, default=None
+        A number of folds is shuffled. None is five, which keep copies of rows and subjects together, and
+        follow a drift in time, if the data shows any.
+    n_neighbors : int, default=None
+        The KNN's k. None is 5, or more where a class is rare.
+    weights : {"uniform", "distance"}, default="uniform"
+        How the KNN's neighbours vote.
+    alpha : float, default=0.99
+        The fitness is ``alpha * loss + (1 - alpha) * share of the features``.
+    scale : {"auto", "robust", "minmax"} or None, default="auto"
+        "minmax" maps each number to 0..1, and "robust" does so after taming sentinels and heavy tails.
+        None leaves the values as given. "auto" is "robust", but leaves the table as it is for an estimator
+        of your own that can take it.
+    min_features : int, default=1
+        The fewest columns to select. A text column counts once.
+    max_features : int, default=None
+        The most columns to select.
+    max_loss : float, default=None
+        Select the fewest columns, or the cheapest with `costs`, whose score on unseen rows is within this
+        much of all columns'. It is in the score's own unit.
+    keep : list of labels or positions, default=None
+        Columns that are always selected.
+    feature_groups : list of lists, default=None
+        Columns that enter and leave together.
+    costs : array-like or mapping, default=None
+        What each column costs. A column that a mapping leaves out costs 1.
+    guide : bool, default=None
+        Whether to steer by a smooth loss instead of `scoring`. None is on for "auto" alone.
+    consensus : bool, default=None
+        Whether to return what many good masks agree on, instead of the best one. None is on for "auto" alone.
+    max_rows : int, default=None
+        Past this many rows, the search uses a sample. The default depends on the model's cost.
+    max_columns : int, default=None
+        Past this many columns, the search considers those that do best alone.
+    n_jobs : int, default=None
+        Threads for a compiled model, and processes for any other.
+    random_state : int, Generator or RandomState, default=None
+        Fixes the result, unless `time_limit` ends the search.
 
     Attributes
     ----------
-    support_, selected_features_ : the selection, as a mask and by name
-    search_score_ : its score on `splits_`. The search saw those rows, so expect less on others.
-    fitness_ : its weighted fitness on `splits_`
-    share_ : its share of the features, or of their cost
-    scoring_ : the name of the score
-    n_evaluations_, stopped_by_ : how long the search ran, and why it ended
-    history_ : rows of (evaluations, best fitness so far), of the guide's loss where that steers
-    votes_ : with `consensus`, each feature's share of the good masks
-    notes_ : sentences on what was decided for you, such as the score or a sample of the rows
+    support_ : ndarray of shape (n_features,)
+        The selection as a mask.
+    selected_features_ : list
+        The labels of the selected columns.
+    family_ : str
+        The model family: "knn", "linear", "boosting", or "estimator" for any other model.
+    family_reason_ : str or None
+        Why it was chosen, with ``estimator="auto"``.
+    search_score_ : float
+        The selection's score on `splits_`. The search saw those rows, so expect less on others.
+    fitness_ : float
+        Its weighted fitness on `splits_`.
+    share_ : float
+        Its share of the features, in which a costly one counts for more.
+    scoring_ : str
+        The name of the score.
+    splits_ : list of (train, test) pairs
+        The splits behind `search_score_`.
+    held_out_subsets_ : list of (train, test, mask)
+        Where the size was judged on held-out rows: each split, with the subset that its training rows gave.
+    n_evaluations_ : int
+        The number of masks proposed.
+    stopped_by_ : str
+        Why the search ended.
+    history_ : ndarray of shape (n_improvements + 1, 2)
+        Rows of (evaluations, best fitness so far), by the smooth loss where that steers.
+    convergence_ : ndarray of shape (n_points, 4)
+        Rows of (evaluations, fitness, search score, size) of masks that led. The last is the selection's.
+    votes_ : ndarray of shape (n_features,) or None
+        With `consensus`, each feature's share of the good masks.
+    notes_ : list of str
+        Sentences on what was decided for you, such as the score or a sample of the rows.
 
     Examples
     --------

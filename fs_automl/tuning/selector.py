@@ -34,48 +34,68 @@ class TunedFeatureSelector(SelectorBase):
 
     Parameters
     ----------
-    algo : name, Algorithm, or a list of them
-        With several, each one's defaults are tried first, and the study chooses among them.
-    n_trials : int
-        The first trial is the defaults, which stand unless the best trial beats them by more than the
-        standard error of the paired difference, or by three for "auto".
-    validation_splits : int
+    algo : str, Algorithm or list of them, default="auto"
+        With several, each one's defaults are tried first, and the study chooses among them. "auto" alone
+        searches once, and spends the trials on the model's parameters.
+    n_trials : int, default=None
+        None is 20, and "auto" then stops after a batch of five that gains nothing. The first trial is the
+        defaults, which stand unless the best trial beats them by more than the standard error of the paired
+        difference, or by three for "auto".
+    validation_splits : int, default=3
         Splits that all trials share. A trial searches each one's training rows, unless it is pruned.
-    objective : "validation" or "fitness"
-        The loss on rows that the search did not see, plus `size_penalty` times the share of features kept;
-        or the search's own fitness, over as many seeds as `validation_splits`.
-    space : dict, optional
+    objective : {"validation", "fitness"}, default="validation"
+        The loss on rows that the search did not see, or the search's own fitness over as many seeds as
+        `validation_splits`.
+    size_penalty : float, default=0.01
+        What the validation objective charges for keeping all features.
+    space : dict, default=None
         New ranges, by parameter: (low, high), a `Range`, a list of choices, or one value. Beside the
         algorithm's parameters it takes `n_neighbors`, `weights`, `alpha`, `population`, `guide`, `consensus`
-        and `estimator__<parameter>`.
-    algo_params, n_neighbors, alpha
-        What is given is pinned, and the rest is tuned.
-    population, iterations, max_evaluations : int, optional
-        Every search gets `max_evaluations`, or else `population * iterations`. The default is 2,000 with a
-        population of 30, and less where each evaluation refits a model.
-    max_rows, max_trial_rows : int, optional
-        The final search and the trials use samples of this many rows. The defaults depend on the table's
-        width: with 50 columns, they are 2,500 and 500.
-    proxy : bool, optional
-        With a model or score that is not compiled, trials search with the compiled KNN, and the model only
+        and ``estimator__<parameter>``.
+    proxy : bool, default=None
+        With a model or score that is not compiled, trials search with a compiled model, and yours only
         judges their results. False makes them search as the final search does.
-    time_limit : float, optional
+    algo_params, estimator_params : dict, default=None
+        The parameters that they name are pinned, and the rest are tuned.
+    n_neighbors, alpha : number, default=None
+        Pinned if given, and else tuned.
+    population, iterations, max_evaluations : int, default=None
+        Every search gets `max_evaluations`, or else ``population * iterations``. The default is 2,000 with a
+        population of 30, and less where each evaluation refits a model.
+    max_rows, max_trial_rows : int, default=None
+        The final search and the trials use samples of this many rows. The defaults depend on the model's
+        cost: for the KNN on 50 columns, they are 2,500 and 500.
+    time_limit : float, default=None
         Seconds for the whole fit.
-    storage : path or URL, optional
-        An Optuna journal file or database. A fit resumes or extends the study `study_name` there.
-    n_jobs : int, optional
+    storage : path or URL, default=None
+        An Optuna journal file or database, in which a fit resumes or extends its study.
+    study_name : str, default="fs-automl"
+        The study's name there.
+    scheduler : str, default=None
+        The address of a Dask cluster to use instead of local processes.
+    n_jobs : int, default=None
         Local processes. They do not change the result.
-    scheduler : str, optional
-        The address of a Dask cluster to use instead.
 
-    The other parameters are `FeatureSelector`'s.
+    The other parameters are those of `FeatureSelector`.
 
     Attributes
     ----------
-    best_params_, best_trial_, algo_ : what the study chose
-    study_, trials_, importances_ : the Optuna study, its trials with their searches, and what mattered
-    selector_ : the final `FeatureSelector`, whose `support_`, `search_score_` and so on are repeated here
-    notes_ : sentences on anything that a reader of the result should know
+    best_params_ : dict
+        The parameters that the study chose.
+    best_trial_ : int or None
+        Their trial: 0 where the defaults stand, and None if no trial finished.
+    algo_ : str
+        The algorithm of the final search.
+    study_ : optuna.Study
+        The finished trials, for Optuna's plots and tables.
+    trials_ : list of Trial
+        The same, with their searches.
+    importances_ : dict
+        Each tuned parameter's share in the variation of the objective.
+    selector_ : FeatureSelector
+        The final selector, whose `support_`, `search_score_` and so on are repeated here.
+    notes_ : list of str
+        Sentences on anything that a reader of the result should know.
 
     Examples
     --------

@@ -10,7 +10,8 @@ from sklearn.datasets import make_regression
 from fs_automl import FeatureSelector, SubsetScorer
 from fs_automl.algorithms import get_algorithm
 from fs_automl.search import subsets
-from fs_automl.search.driver import Budget
+from fs_automl.search.constraints import Constraints
+from fs_automl.search.driver import Budget, minimise
 from fs_automl.search.encodings import Encoding
 from fs_automl.search.subsets import CachedLoss
 from tests.algorithms.harness import FIVE, search
@@ -100,3 +101,16 @@ def test_a_negative_scorer_gives_the_best_of_all_255_subsets(name):
 def test_parity_keeps_all_three_bits(name):
     X = np.tile(list(product([0, 1], repeat=3)), (12, 1))
     assert FeatureSelector(name, iterations=5, random_state=0).fit(X, X.sum(axis=1) % 2).get_support().all()
+
+
+@pytest.mark.parametrize("failure", [np.nan, np.inf])
+def test_a_few_failed_masks_do_not_mislead_auto(failure):
+    wanted = np.arange(40) % 4 == 0
+    rng = np.random.default_rng(0)
+
+    def loss(masks):
+        return np.where(rng.random(len(masks)) < 0.02, failure, 0.1 + (masks != wanted).mean(axis=1))
+
+    algorithm = get_algorithm("auto")
+    problem = subsets.SubsetProblem(algorithm, loss, Constraints(40), lambda: rng.random(40), rows=5000)
+    assert (minimise(algorithm, problem, Budget(), rng).solution == wanted).all()

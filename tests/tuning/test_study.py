@@ -79,3 +79,14 @@ def test_a_gain_of_two_standard_errors_against_the_margin(margin, winner):
     study = Study(Space(SPACE, [DEFAULTS]), 2, 2, 0, margin=margin)
     study.records = [Record(0, {}, "complete", [5, 5]), Record(1, {}, "complete", [4, 2])]
     assert study.best_trial == winner
+
+
+def test_a_trial_that_falls_behind_after_an_easy_first_split_is_pruned():
+    def loss(params, split):
+        return params["x"] if split else 0.0
+
+    study = tune_parameters(loss, {"x": Range(0.0, 1.0)}, {"x": 0.5}, n_trials=10, n_splits=7)
+    median = np.median([record.params["x"] for record in study.records[:5]])
+    later = study.records[5:]
+    assert [len(record.losses) for record in later] == [3 if r.params["x"] > median else 7 for r in later]
+    assert {record.state for record in later} == {"pruned", "complete"}
