@@ -80,6 +80,8 @@ class Score:
     def for_named_model(self, target: Target) -> Self:
         """The score of a model that is left to us, which includes a threshold that suits it."""
         exponents = () if target.classes is None else exponents_for(self.scoring, target.y, target.weights)
+        if exponents == (0,) and target.labels.dtype.kind in "biuf":
+            exponents = ()  # Numbers have no spelling, so a tie goes to the lower, as in scikit-learn.
         return replace(self, is_for_named_model=True, exponents=exponents)
 
     @property
