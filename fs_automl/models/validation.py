@@ -62,7 +62,7 @@ class RefitValidation(Validation):
         return np.concatenate(Parallel(self._n_jobs)(delayed(self._refit)(chunk) for chunk in chunks))
 
     def _refit(self, masks: np.ndarray) -> np.ndarray:
-        scores = np.empty((len(masks), len(self._pairs)))
+        scores = np.empty((len(masks), len(self._pairs), max(len(self._score.exponents), 1)))
         with config_context(enable_metadata_routing=False):  # weights are passed by hand
             for index, (train, test) in enumerate(self._pairs):
                 known = self._target.take(train)
@@ -71,5 +71,8 @@ class RefitValidation(Validation):
                 X_test = self._X[test]
                 for row, mask in enumerate(masks):
                     model = fit_copy(self._estimator, X_train.compress(mask, axis=1), known)
-                    scores[row, index] = self._score.of_model(model, X_test.compress(mask, axis=1), unseen)
-        return scores
+                    scores[row, index] = self._score.of_thresholds(
+                        model, X_test.compress(mask, axis=1), unseen, self._target
+                    )
+        # Each mask gets the threshold that is best over all splits.
+        return scores[np.arange(len(masks)), :, scores.mean(axis=1).argmax(axis=1)]

@@ -4,10 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from fs_automl.data.table import Table
+from fs_automl.metrics.decision import predict
 from fs_automl.models.encoder import TableEncoder
 from fs_automl.models.family import Fitted
 
@@ -28,12 +30,14 @@ class SelectedModel(BaseEstimator):
     selected_features_ : the names of the columns that it needs
     support_ : which of the original columns those are
     encoder_, estimator_ : the fitted steps
+    class_weights_ : what `predict` multiplies the probabilities by, or None if the estimator decides itself
     """
 
     support_: np.ndarray
     selected_features_: list[str]
     encoder_: TableEncoder
     estimator_: Any
+    class_weights_: np.ndarray | None = None
 
     @classmethod
     def of(cls, fitted: Fitted, table: Table, support: np.ndarray) -> Self:
@@ -49,7 +53,7 @@ class SelectedModel(BaseEstimator):
         return self.estimator_.classes_
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.estimator_.predict(self._encode(X))
+        return predict(self.estimator_, self._encode(X), self.class_weights_)
 
     @_offers("predict_proba")
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -61,6 +65,8 @@ class SelectedModel(BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R² for regression."""
+        if self.class_weights_ is not None:
+            return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
         return self.estimator_.score(self._encode(X), y, sample_weight=sample_weight)
 
     def _encode(self, X: Any) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 from fs_automl.models.family import ESTIMATOR, ModelOptions
 from fs_automl.ranges import Range, Ranges
 
-_BALANCED_SCORES = ("balanced_accuracy", "recall_macro")
+_BALANCED_SCORES = ("balanced_accuracy", "recall_macro", "recall", "f1", "f1_macro", "matthews_corrcoef")
 _RANGES: dict[str, Ranges] = {
     "svm": {"C": Range(0.1, 100.0, log=True), "regressor__C": Range(0.1, 100.0, log=True)},
     "linear": {"C": Range(0.1, 1000.0, log=True), "alpha": Range(0.001, 10.0, log=True)},
@@ -29,10 +29,11 @@ def named_estimator(name: str, options: ModelOptions) -> tuple[Any, Ranges]:
         }[name]
     else:
         estimator = {
-            "svm": svm.SVC(),
+            # It has no probabilities to put a threshold on, so it weighs the classes instead.
+            "svm": svm.SVC(class_weight="balanced" if options.score.scoring in _BALANCED_SCORES else None),
             "linear": linear_model.LogisticRegression(C=10, max_iter=1000),
             "forest": ensemble.RandomForestClassifier(),
             "boosting": ensemble.HistGradientBoostingClassifier(),
-        }[name].set_params(class_weight="balanced" if options.score.scoring in _BALANCED_SCORES else None)
+        }[name]
     own = estimator.get_params()
     return estimator, {ESTIMATOR + key: values for key, values in _RANGES[name].items() if key in own}
