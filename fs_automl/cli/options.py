@@ -98,7 +98,7 @@ MODEL = _group(
     ("cv", values.splitter, "KIND", "5, 5x3, time[:FOLDS[:GAP]] or loo. [5, split as dependent rows need]"),
     ("n_neighbors", int, "K", "KNN's k. Giving it pins it."),
     ("weights", values.word, "NAME", "KNN's votes: uniform or distance."),
-    ("scale", values.word, "NAME", "robust, minmax, or none to use the values as given. [robust]"),
+    ("scale", values.word, "NAME", "auto, robust, minmax, or none to use the values as given. [auto]"),
 )
 SEARCH = _group(
     ("alpha", float, "X", "The weight of the error in the fitness; the rest is size. Giving it pins it."),
