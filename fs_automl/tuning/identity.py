@@ -18,7 +18,7 @@ from fs_automl.data.dataset import Dataset
 from fs_automl.redaction import without_passwords
 
 _LONGEST = 500
-_FORMER_DEFAULTS = {"scale": "minmax", "cv": 5, "estimator": None}
+_FORMER_DEFAULTS = {"scale": "minmax", "cv": 5, "estimator": None, "n_neighbors": 5}
 """The defaults of the releases that stored no method, for the options whose defaults may differ today."""
 _MOST_DENSE_CELLS = 250_000_000
 """Those releases made a sparse table dense, and refused a larger one."""

@@ -58,7 +58,8 @@ def test_repair_favours_no_column_among_equals():
 def test_costs_weigh_the_size_penalty():
     masks = np.array([[1, 0, 0], [0, 1, 1]], bool)
     assert Constraints(3).share(masks) == pytest.approx([1 / 3, 2 / 3])
-    assert Constraints(3, costs=np.array([8.0, 2, 0])).share(masks) == pytest.approx([0.8, 0.2])
+    assert Constraints(3, costs=np.full(3, 7.0)).share(masks) == pytest.approx([1 / 3, 2 / 3])
+    assert Constraints(3, costs=np.array([8.0, 2, 0])).share(masks) == pytest.approx([8 / 18, 2 / 12])
 
 
 def test_candidates_limit_the_search_to_their_groups():

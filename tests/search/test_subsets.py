@@ -85,7 +85,8 @@ def test_finds_the_best_allowed_subset_under_costs(name):
         name, width=8, ones=5, alpha=0.5, costs=costs, keep=[6], max_features=4, budget=Budget()
     )
     allowed = MASKS[MASKS[:, 6] & (MASKS.sum(axis=1) <= 4)]
-    assert outcome.fitness == pytest.approx((problem.distance(allowed) + allowed @ costs / 36).min() / 2)
+    shares = np.where(np.arange(8) == 6, 1 / 8, costs / (costs + 7 * 4))  # 4 is the median of the others
+    assert outcome.fitness == pytest.approx((problem.distance(allowed) + allowed @ shares).min() / 2)
 
 
 @pytest.mark.parametrize("name", FIVE)
