@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 MOVED = {
-    "studies.result.Fold": "evaluation.result.Fold",
+    "studies.result.Fold": "evaluation.folds.Fold",
     "studies.result.Search": "tuning.trials.Search",
     "studies.result.Trial": "tuning.trials.Trial",
     "studies.tuning.selector.TunedFeatureSelector": "tuning.selector.TunedFeatureSelector",

@@ -2,26 +2,56 @@
 
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from math import isfinite
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from fs_automl.checks import check_integer
 from fs_automl.data.dataset import Dataset
 from fs_automl.evaluation import tasks
-from fs_automl.evaluation.result import Fold, TuneResult
+from fs_automl.evaluation.design import Design, describe_splits
+from fs_automl.evaluation.folds import Fold
+from fs_automl.evaluation.held_out import Tested
+from fs_automl.evaluation.refitting import detached, joined_predictions
+from fs_automl.evaluation.result import TuneResult
+from fs_automl.evaluation.substitutes import Substitutes
+from fs_automl.evaluation.variants import FoldScorer, Variants, effort_of, required_columns
 from fs_automl.parallel.progress import progress_bar
 from fs_automl.parallel.workers import Failure, Plan, Task
+from fs_automl.selection.selector import FeatureSelector
 from fs_automl.tuning.coordinator import Coordinator
 from fs_automl.tuning.identity import data_digests, digest
 from fs_automl.tuning.selector import TunedFeatureSelector
 from fs_automl.tuning.trials import Search
 
+_SPARE_FITS = 3
+"""Under a time limit, the size curve stops with time left for so many fits of the model."""
+
+
+class _Scored(NamedTuple):
+    fold: Fold
+    tested: Tested
+    selector: FeatureSelector
+
 
 class TuneJob:
-    """Making one checks the data, the options and any stored study. Entering it sets the workers going.
+    """One run of `tune`. Making it checks the data, the options and any stored study.
 
-    `started` is the `time.time()` from which a time limit counts.
+    Entering it sets the workers going.
+
+    Parameters
+    ----------
+    selector : TunedFeatureSelector
+        The options.
+    data : Dataset
+        The rows and columns that take part.
+    outer_folds : int, default=5
+        The number of folds that score the procedure.
+    started : float, default=None
+        The `time.time()` from which a time limit counts. None is now.
     """
 
     def __init__(
@@ -39,7 +69,7 @@ class TuneJob:
         self.settings = self._coordinator.settings
         self.seed = self._coordinator.seed
         self.digest = digest(data_digests(self.data))
-        self._folds: dict[int, Fold] = {}
+        self._scored: dict[int, _Scored] = {}
         self._unscored: dict[int, str] = {}
 
     def __enter__(self) -> Self:
@@ -59,46 +89,32 @@ class TuneJob:
         steps = sum(study.n_trials + 1 for study in studies) - 1
         shape = "Tuning {percentage:3.0f}%|{bar}| {elapsed}, about {remaining} left"
         with progress_bar(progress, total=steps, bar_format=shape, smoothing=0) as bar:
-            bar.update(sum(len(study.records) for study in studies))  # those that were stored
+            bar.update(sum(len(study.records) for study in studies))  # These were stored.
             coordinator.advance = bar.update
             coordinator.run()
-        (selector, profile, model) = coordinator.final
-        study = studies[0]
-        return TuneResult(
-            feature_names=list(self.data.table.names),
-            n_rows=len(self.data),
-            task=self.settings["task"],
-            scoring=coordinator.factory.score.name,
-            digest=self.digest,
-            seed=self.seed,
-            settings=self.settings,
-            algo=coordinator.factory.algorithms.chosen(study.best_params),
-            best_params=study.best_params,
-            best_trial=study.best_trial,
-            search=Search.of(selector),
-            splits=selector.splits_,
-            profile=profile,
-            model=model,
-            study=study.optuna,
-            trials=coordinator.trials(),
-            importances=study.importances(),
-            folds=[self._folds[part] for part in sorted(self._folds)],
-            notes=[*coordinator.notes(selector), *self._fold_notes()],
-            seconds=time.time() - self._started,
-            interrupted=coordinator.interrupted,
-        )
+            scored = [self._scored[part] for part in sorted(self._scored)]
+            result = self._result(scored)
+            if scored and not coordinator.interrupted:
+                result = self._with_variants(result, scored)
+            bar.update(max(0, steps - bar.n))  # A study may have stopped early.
+        return replace(result, seconds=time.time() - self._started)
 
     def _fold_plan(self, part: int) -> Plan:
         coordinator = self._coordinator
-        study = self._coordinator.studies[part]
         yield from coordinator.tuning(part)
+        score = coordinator.factory.score
+        if not score.is_telling_on(self.data.target.take(coordinator.work.parts[part].outer[1])):
+            self._unscored[part] = f"{score.name} needs two classes among their test rows"
+            coordinator.advance()
+            return
+        study = coordinator.studies[part]
         best = coordinator.best(part)
         limits = (coordinator.seconds(), coordinator.limit.last_start)
         jobs: dict[str, Task] = {
-            "tuned": partial(tasks.score_search, best, *limits),
-            "random": partial(tasks.score_search, best.with_random_search(), *limits),
-            "defaults": partial(tasks.score_search, coordinator.defaults(part), *limits),
-            "baselines": partial(tasks.score_baselines, best, study.space, *limits),
+            "tuned": partial(tasks.score_selection, best, *limits),
+            "random": partial(tasks.score_rival, best.with_random_search(), *limits),
+            "defaults": partial(tasks.score_rival, coordinator.defaults(part), *limits),
+            "all_features": partial(tasks.score_all_features, best, study.space, *limits),
         }
         if not study.best_trial:
             del jobs["defaults"]
@@ -109,27 +125,107 @@ class TuneJob:
         elif failures := [result for result in results.values() if isinstance(result, Failure)]:
             self._unscored[part] = str(failures[0])
         else:
-            self._record(part, {"defaults": results["tuned"]} | results)
+            self._record(part, results)
 
     def _record(self, part: int, results: dict[str, Any]) -> None:
-        all_features, constant, params = results.pop("baselines")
-        scores = {method: score for method, (score, _) in results.items()}
-        scores |= {"all_features": all_features, "constant": constant}
+        tested, selector = results.pop("tuned")
+        all_features, replicates, params = results.pop("all_features")
+        own = tested.scores["tuned"], Search.of(selector)
+        selections = {"tuned": own, "defaults": own} | results
+        scores = {method: score for method, (score, _) in selections.items()}
+        scores |= {"all_features": all_features, "constant": tested.scores["constant"]}
         if not all(map(isfinite, scores.values())):
             self._unscored[part] = f"{self._coordinator.factory.score.name} has no value on their test rows"
             return
-        searches = {method: search for method, (_, search) in results.items()}
         train, test = self._coordinator.work.parts[part].outer
-        best = self._coordinator.studies[part].best_params
-        self._folds[part] = Fold(scores, searches, best, params, train, test)
+        fold = Fold(
+            scores=scores,
+            searches={method: search for method, (_, search) in selections.items()},
+            params=self._coordinator.studies[part].best_params,
+            all_features_params=params,
+            train=train,
+            test=test,
+            keeps_defaults="defaults" not in results,
+            family=selector.family_,
+            further_scores=tested.further_scores,
+            replicates=tested.replicates | {"all_features": replicates},
+        )
+        self._scored[part] = _Scored(fold, tested, selector)
+
+    def _result(self, scored: list[_Scored]) -> TuneResult:
+        coordinator = self._coordinator
+        factory = coordinator.factory
+        selector, profile, model = coordinator.final
+        study = coordinator.studies[0]
+        data = self.data
+        folds = [each.fold for each in scored]
+        classes = None if data.classes is None else data.classes.tolist()
+        left_out = [(label, data.left_out.get(str(label))) for label in data.user_columns]
+        chosen = np.any([selector.support_, *(fold.support for fold in folds)], axis=0)
+        return TuneResult(
+            feature_names=list(data.table.names),
+            feature_labels=list(data.table.labels),
+            left_out=[(label, reason) for label, reason in left_out if reason],
+            likely_leaks=dict(data.likely_leaks),
+            n_rows=len(data),
+            task=self.settings["task"],
+            classes=classes,
+            positive_class=classes[data.target.positive] if classes and len(classes) == 2 else None,
+            scoring=factory.score.name,
+            digest=self.digest,
+            seed=self.seed,
+            settings=self.settings,
+            algo=factory.algorithms.chosen(study.best_params),
+            family=selector.family_,
+            family_reason=selector.family_reason_,
+            best_params=study.best_params,
+            best_trial=study.best_trial,
+            search=Search.of(selector),
+            splits=selector.splits_,
+            feature_q_values=getattr(selector, "q_values_", None),
+            profile=profile,
+            required=required_columns(selector, data),
+            substitutes=Substitutes.of(data.table, selector.support_, chosen),
+            model=model,
+            study=study.optuna,
+            trials=coordinator.trials(),
+            importances=study.importances(),
+            folds=folds,
+            design=Design.of(data, factory.score, folds) if folds else None,
+            predictions=joined_predictions([each.tested for each in scored]),
+            notes=[*coordinator.notes(selector), *self._fold_notes()],
+            split_notes=[*([describe_splits(data, len(folds))] if folds else []), *data.split_notes],
+            data=detached(data),
+            selector=TunedFeatureSelector(**factory.options | {"callbacks": None}),
+            interrupted=coordinator.interrupted,
+        )
+
+    def _with_variants(self, result: TuneResult, scored: list[_Scored]) -> TuneResult:
+        """Add the size curve and the gains. They come last, so they are the first to give way."""
+        coordinator = self._coordinator
+        effort = effort_of([each.selector for each in scored], result.folds, self.data)
+        variants = Variants.of(result, coordinator.final.selector, self.data, effort)
+        deadline = coordinator.limit.last_start - _SPARE_FITS * max(each.tested.seconds for each in scored)
+        scorers = [FoldScorer(each.selector, each.fold, each.tested.decision_weights) for each in scored]
+        try:
+            jobs = [partial(tasks.score_variants, scorer, variants, deadline) for scorer in scorers]
+            folds = list(coordinator.workers.map(jobs))
+        except KeyboardInterrupt:
+            coordinator.workers.stop()
+            return replace(_without_curve(result, "the run was interrupted"), interrupted=True)
+        if failures := [fold for fold in folds if isinstance(fold, Failure)]:
+            return _without_curve(result, str(failures[0]))
+        if any(fold.curve_scores is None for fold in folds):
+            return _without_curve(result, "the time limit came first")
+        return replace(result, folds=folds)
 
     def _fold_notes(self) -> list[str]:
         parts = self._coordinator.work.parts[1:]
         notes = []
-        if len(self._folds) < len(parts):
+        if len(self._scored) < len(parts):
             reason = next(iter(self._unscored.values()), "the run was interrupted").rstrip(".")
             notes.append(
-                f"{len(parts) - len(self._folds)} of {len(parts)} outer folds were not scored: {reason}."
+                f"{len(parts) - len(self._scored)} of {len(parts)} outer folds were not scored: {reason}."
             )
         if sampled := [part.outer for part in parts if part.sampled]:
             train, test = map(len, sampled[-1])
@@ -138,3 +234,8 @@ class TuneJob:
                 "The delivered model is fitted on all rows."
             )
         return notes
+
+
+def _without_curve(result: TuneResult, reason: str) -> TuneResult:
+    note = f"Other sizes and single columns were not scored on unseen rows: {reason.rstrip('.')}."
+    return replace(result, notes=[*result.notes, note])

@@ -1,187 +1,184 @@
 """What `tune` returns."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, replace
+from typing import Self
 
-import numpy as np
+import optuna
 import pandas as pd
 
-from fs_automl.data.splits import Pairs
-from fs_automl.evaluation import summary
+from fs_automl.data.dataset import Dataset
+from fs_automl.evaluation import explanation, resizing, summary, verdict
+from fs_automl.evaluation.evidence import Evidence
+from fs_automl.evaluation.folds import METHODS as METHODS
+from fs_automl.evaluation.refitting import detached, joined_predictions, retest, selectors_of
+from fs_automl.evaluation.variants import FoldScorer, Variants, effort_of
 from fs_automl.selection.model import SelectedModel
-from fs_automl.selection.profile import Profile
-from fs_automl.stats import significance
-from fs_automl.tuning.trials import Search, Trial
-
-if TYPE_CHECKING:
-    import optuna
-
-METHODS = {
-    "tuned": "tuned selection",
-    "defaults": "default parameters",
-    "random": "random search",
-    "all_features": "all features",
-    "constant": "constant guess",
-}
-"""What is scored on each outer fold: its key, and its name for people."""
+from fs_automl.tuning.identity import data_digests, digest
+from fs_automl.tuning.selector import TunedFeatureSelector
 
 
-@dataclass(frozen=True, eq=False)
-class Fold:
-    """The whole procedure, run on an outer fold's training rows and scored on its test rows."""
-
-    scores: dict[str, float]
-    """By the keys of `METHODS`."""
-    searches: dict[str, Search]
-    """Of "tuned", "defaults" and "random"."""
-    params: dict[str, Any]
-    all_features_params: dict[str, Any]
-    """The model's parameters, as they were tuned for all features."""
-    train: np.ndarray
-    test: np.ndarray
-    """The positions of its rows."""
-
-    @property
-    def n_train(self) -> int:
-        return len(self.train)
-
-    @property
-    def n_test(self) -> int:
-        return len(self.test)
-
-
-@dataclass(eq=False, repr=False)
-class TuneResult:
+@dataclass(eq=False, repr=False, kw_only=True)
+class TuneResult(Evidence):
     """A selection, its model, and the evidence for it.
 
-    With `outer_folds=0` there are no folds: `test_score` and the like are None, and `tests` is empty.
+    With `outer_folds=0` there are no folds: `test_score` and the like are None, and `tests` is empty. A
+    result that an earlier release saved has None, or nothing, for what that release did not measure.
+
+    Attributes
+    ----------
+    model : SelectedModel
+        The model of the selected columns, fitted to all rows.
+    predictions : DataFrame or None
+        The outer folds' predictions, by each row's position in the user's table. The columns are `fold`,
+        `y_true`, `y_pred`, any `weight`, and `proba_<class>` or else `decision_<class>`.
+    feature_labels, feature_names : list
+        The columns that took part, as the user labelled them and as text.
+    left_out : list of tuple
+        The label of each column that took no part, with the reason.
+    likely_leaks : dict of str
+        For each column that nearly copies the label, by its name, a phrase that says how.
+    n_rows : int
+        The number of rows that took part.
+    task : {"classification", "regression"}
+        The kind of target.
+    classes : list or None
+        The labels of the classes.
+    positive_class : object or None
+        Of two classes, the one that a score such as F1 is about.
+    scoring : str
+        The name of the score.
+    family, family_reason : str or None
+        The name of the model's family and, if that was left open, why it was chosen.
+    digest : str
+        A digest of all the data: names, values, labels, groups and weights.
+    seed : int
+        The seed of the whole job.
+    settings : dict
+        Every option that affects the result, as JSON scalars, with defaults filled in.
+    algo : str
+        The algorithm of the delivered selection.
+    best_params : dict
+        The parameters of the best trial.
+    best_trial : int or None
+        It is 0 where the defaults stand, and None if no trial finished in time.
+    study, trials, importances : Study, list of Trial, dict
+        The final study, its trials, and each tuned parameter's share in the variation of its objective.
+    search : Search
+        The final search, on all rows.
+    splits : list of tuple
+        Its folds, on which its score can be reproduced.
+    folds : list of Fold
+        The outer folds that were scored.
+    notes, split_notes : list of str
+        What was decided for the user, and how the rows were split.
+    chosen_size : int or None
+        The size that `at_size` was asked for.
+    seconds : float
+        How long the job took.
+    interrupted : bool
+        Whether Ctrl-C ended it.
+    run_id, run_url, ui_command : str or None
+        The MLflow run, its link, and the command that serves a local store's UI.
+    data, selector : Dataset or None, TunedFeatureSelector or None
+        A copy of the rows and columns that took part, and the options. `at_size` fits its models from them.
     """
 
-    feature_names: list[str]
-    n_rows: int
-    task: Literal["classification", "regression"]
-    scoring: str
-    digest: str
-    """Of all the data: names, values, labels, groups and weights."""
-    seed: int
-    settings: dict[str, Any]
-    """Every option that affects the result, as JSON scalars, with defaults filled in."""
-    algo: str
-    """The algorithm of the delivered selection."""
-    best_params: dict[str, Any]
-    best_trial: int | None
-    """0 where the defaults stand, and None if no trial finished in time."""
-    search: Search
-    """The final search, on all rows."""
-    splits: Pairs
-    """Its folds, on which its score can be reproduced."""
-    profile: Profile
     model: SelectedModel
-    study: "optuna.Study"
-    """The final study, in memory."""
-    trials: list[Trial]
-    importances: dict[str, float]
-    """Each tuned parameter's share in the objective's variation, largest first. Empty with too few trials."""
-    folds: list[Fold]
-    notes: list[str] = field(default_factory=list)
-    seconds: float = 0.0
-    interrupted: bool = False
-    run_id: str | None = None
-    run_url: str | None = None
-    ui_command: str | None = None
+    study: optuna.Study
+    predictions: pd.DataFrame | None = None
+    data: Dataset | None = None
+    selector: TunedFeatureSelector | None = None
 
     @property
-    def support(self) -> np.ndarray:
-        return self.search.support
+    def outcome(self) -> verdict.Outcome:
+        """The verdict in a word or two, such as "better" or "no evidence"."""
+        return verdict.outcome(self)
 
     @property
-    def selected_features(self) -> list[str]:
-        return self.names_of(self.support)
-
-    @property
-    def n_selected(self) -> int:
-        return int(self.support.sum())
-
-    @property
-    def search_score(self) -> float:
-        """The final search's own score. It chose the columns by this, so expect less on new rows."""
-        return self.search.search_score
-
-    @property
-    def test_score(self) -> float | None:
-        """The headline: the whole procedure's mean score on rows that no part of it saw."""
-        return self.scores.get("tuned")
-
-    @property
-    def all_features_score(self) -> float | None:
-        return self.scores.get("all_features")
-
-    @property
-    def fold_scores(self) -> pd.DataFrame:
-        """A row for each outer fold, and a column for each of `METHODS`."""
-        return pd.DataFrame([fold.scores for fold in self.folds], columns=list(METHODS), dtype=float)
-
-    @property
-    def scores(self) -> dict[str, float]:
-        """Each method's mean score on unseen rows."""
-        return self.fold_scores.mean().to_dict() if self.folds else {}
-
-    @cached_property
-    def tests(self) -> dict[str, significance.Significance]:
-        """The tuned selection against each other method: corrected t-tests, with Holm's correction."""
-        if not self.folds:
-            return {}
-        scores = self.fold_scores
-        rivals = list(METHODS)[1:]
-        ratio = float(np.mean([fold.n_test / fold.n_train for fold in self.folds]))
-        tests = [significance.corrected_t_test(scores["tuned"], scores[rival], ratio) for rival in rivals]
-        return dict(zip(rivals, significance.holm(tests), strict=True))
-
-    @property
-    def fold_masks(self) -> np.ndarray:
-        """The tuned selection of each outer fold, one in each row."""
-        masks = [fold.searches["tuned"].support for fold in self.folds]
-        return np.array(masks, bool).reshape(len(masks), len(self.feature_names))
-
-    @property
-    def frequency(self) -> pd.Series:
-        """The share of the outer folds that selected each feature; without folds, of the trials' searches."""
-        searches = [search for trial in self.trials for search in trial.searches] or [self.search]
-        masks = self.fold_masks if self.folds else [search.support for search in searches]
-        return pd.Series(np.mean(masks, axis=0), self.feature_names, name="frequency")
-
-    @property
-    def stability(self) -> float | None:
-        """Nogueira's index of the outer folds' selections: 1 if they agree, and about 0 by chance."""
-        return significance.stability(self.fold_masks) if len(self.folds) > 1 else None
-
-    @property
-    def ranking(self) -> list[str]:
-        """All features, best first. The selected ones lead."""
-        return [self.feature_names[index] for index in self.profile.ranking]
-
-    @property
-    def size_curve(self) -> pd.DataFrame:
-        """`n_features`, `cost`, `search_score` and `features` of smaller and larger subsets."""
-        return self.profile.curve
+    def max_loss_outcome(self) -> verdict.MaxLossOutcome | None:
+        """Whether the promise of `max_loss` "held", was "broken" or is "unproven"."""
+        return verdict.max_loss_outcome(self)
 
     @property
     def verdict(self) -> str:
-        """What the outer folds show about the selection, in a sentence or two."""
-        return summary.verdict(self)
+        """What the outer folds show about the selection, in a few sentences."""
+        return verdict.verdict(self)
 
     @property
     def findings(self) -> list[str]:
-        """What they show about tuning, the search and the selection's stability."""
+        """What they show about the tuning, the search and the selection's stability."""
         return summary.findings(self)
 
-    def names_of(self, support: np.ndarray) -> list[str]:
-        return [self.feature_names[index] for index in np.flatnonzero(support)]
+    @property
+    def explanation(self) -> pd.DataFrame:
+        """For each column: whether it is in and why, its gain on unseen rows, and its substitutes."""
+        return explanation.explanation(self)
 
     def summary(self) -> str:
-        """The verdict, the columns, the scores, the findings, the notes and the run's link, as plain text."""
-        return summary.text(self, METHODS)
+        """The notes, the scores, the run's link, the verdict and the columns, as plain text."""
+        return summary.text(self)
+
+    def at_size(self, n_features: int) -> Self:
+        """The result for one row of `size_curve`. Models are fitted, but nothing is searched or tuned.
+
+        Parameters
+        ----------
+        n_features : int
+            One of the curve's sizes. Its score is honest if the size was fixed beforehand. The best of many
+            sizes has had some luck on the test rows, so expect a little less of it on new ones.
+
+        Returns
+        -------
+        result : same type as self
+            It has that row's columns and score, and its own model, predictions, verdict and explanation.
+        """
+        row = resizing.row_of(self, n_features)
+        if self.data is None or self.selector is None:
+            raise ValueError(
+                "This result holds no rows to fit another model to, as those of earlier releases do not. "
+                f"Run tune with max_features={n_features} instead."
+            )
+        data = self.data
+        result = resizing.with_subsets_of(self, row, data)
+        final, *selectors = selectors_of(result, self.selector, data)
+        tested = [
+            retest(selector, fold, data) for selector, fold in zip(selectors, result.folds, strict=True)
+        ]
+        folds = []
+        if tested:
+            variants = Variants.of(result, final, data, effort_of(selectors, result.folds, data))
+            for selector, fold, test in zip(selectors, result.folds, tested, strict=True):
+                scorer = FoldScorer(selector, resizing.with_scores_of(fold, row, test), test.decision_weights)
+                folds.append(scorer.complete(variants, data))
+        model = final.model(data, result.support)
+        return replace(result, folds=folds, model=model, predictions=joined_predictions(tested))
+
+    def with_data(self, data: Dataset, selector: TunedFeatureSelector) -> Self:
+        """The same result with its rows again, and with the model and the predictions refitted from them.
+
+        Parameters
+        ----------
+        data : Dataset
+            The data of the run.
+        selector : TunedFeatureSelector
+            An unfitted selector with the options of the run.
+
+        Returns
+        -------
+        result : same type as self
+            Its figures are unchanged, and `at_size` works on it.
+        """
+        if digest(data_digests(data)) != self.digest:
+            raise ValueError("This is not the data that the result was made from: its digest differs.")
+        final, *selectors = selectors_of(self, selector, data)
+        tested = [retest(each, fold, data) for each, fold in zip(selectors, self.folds, strict=True)]
+        return replace(
+            self,
+            data=detached(data),
+            selector=selector,
+            model=final.model(data, self.support),
+            predictions=joined_predictions(tested),
+        )
 
     def __repr__(self) -> str:
         return self.summary()

@@ -1,136 +1,112 @@
-"""A result in words, which claim no more than its outer folds show."""
+"""A result as plain text for a terminal, where the last lines are the ones that get read."""
 
 import textwrap
 from collections import Counter
-from math import ceil
-from typing import TYPE_CHECKING, Any
+from math import isfinite
+from typing import Any
 
-if TYPE_CHECKING:
-    from fs_automl.evaluation.result import TuneResult
+from fs_automl.evaluation.evidence import Evidence
+from fs_automl.evaluation.folds import METHODS
+from fs_automl.evaluation.verdict import verdict
+from fs_automl.evaluation.wording import amounts, listed, number
 
 _WIDTH = 100
 _MOST_NAMES = 40
-_IN_POINTS = ("accuracy", "f1", "precision", "recall", "roc_auc", "jaccard")
-_STABILITY = ((0.75, "nearly the same columns"), (0.4, "partly the same columns"))  # Nogueira's bands
+_MOST_SIZES = 7
+_STABILITY = ((0.75, "nearly the same columns"), (0.4, "partly the same columns"))
+"""The bands that Nogueira suggests."""
 
 
-def verdict(result: "TuneResult") -> str:
-    size = f"{result.n_selected:,} of {len(result.feature_names):,} columns"
-    if not result.folds:
-        return f"Selected {size}. No outer fold was scored, so there is no figure for unseen rows."
-    scores = result.scores
-    test = result.tests["all_features"]
-    figures = (
-        f"With {size}, {result.scoring} on unseen rows is {number(scores['tuned'])}, "
-        f"against {number(scores['all_features'])} with all"
-    )
-    if test.interval is None:
-        return f"Inconclusive. {figures}. One fold cannot show how much of that is chance."
-    low, high = test.interval
-    if _beats_a_guess(result) or high < 0:
-        if test.verdict == "no difference":
-            return f"No difference from all features. {figures}, and the same on every fold."
-        if test.verdict != "inconclusive":
-            least, most = sorted((abs(low), abs(high)))
-            span = f"by between {_amount(result, least)} and {_amount(result, most)} (95% interval)"
-            return f"{test.verdict.capitalize()} than all features. {figures}: {test.verdict} {span}."
-        return f"Inconclusive against all features. {figures}: {_bounds(result, low, high)}."
-    return (
-        f"No evidence that these columns predict the target. {figures} and {number(scores['constant'])} "
-        "for a constant guess. The folds cannot tell the selection from that guess."
-    )
-
-
-def findings(result: "TuneResult") -> list[str]:
-    found = [_tuning(result)]
-    for method, name in (("defaults", "the default parameters"), ("random", "random search")):
-        if test := result.tests.get(method):
-            outcome = {"inconclusive": "could not be told from", "no difference": "scored the same as"}.get(
-                test.verdict, f"did {test.verdict} than"
-            )
-            found.append(f"On unseen rows, the tuned search {outcome} {name}.")
-    if (stability := result.stability) is not None:
-        choice = next(
-            (words for least, words in _STABILITY if stability >= least),
-            "largely different columns, so expect another sample to change the selection",
+def findings(result: Evidence) -> list[str]:
+    """What a run shows beside its verdict: about the model, the tuning, the search and its stability."""
+    found = [_model(result), _tuning(result), *_rival_searches(result), _stability(result)]
+    if isfinite(result.search_score):
+        found.append(
+            f"The search's own score is {number(result.search_score)}. "
+            "It chose the columns by that score, so it is no estimate for new rows."
         )
-        found.append(f"Stability is {stability:.2f}: the outer folds chose {choice}.")
-    found.append(
-        f"The search's own score is {number(result.search_score)}. "
-        "It chose the columns by that score, so it is no estimate for new rows."
-    )
-    return found
+    return list(filter(None, found))
 
 
-def text(result: "TuneResult", methods: dict[str, str]) -> str:
-    names = [name if name.isprintable() else repr(name) for name in result.ranking[: result.n_selected]]
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    parts = [_wrap(result.verdict), _wrap(f"Selected, best first: {', '.join(names[:_MOST_NAMES])}{more}")]
-    if result.folds:
-        parts.append(_table(result, methods))
-    parts.append("\n".join(_wrap(line, "- ") for line in [*result.findings, *result.notes]))
+def text(result: Evidence) -> str:
+    """The notes, the scores and the run's link, and last the verdict and the columns."""
+    remarks = filter(None, [*result.notes, _model(result), _tuning(result), _stability(result)])
+    parts = ["\n".join(_wrap(line, "- ") for line in remarks), _scores(result), _curve(result)]
     if result.run_url:
         start = f"\n(Start the UI first with: {result.ui_command})" if result.ui_command else ""
         parts.append(f"Open the run: {result.run_url}{start}")
-    return "\n\n".join(parts)
+    parts.append(_wrap(verdict(result)))
+    if result.n_selected:
+        names = listed(result.ranking[: result.n_selected], _MOST_NAMES, quoted=False)
+        parts.append(_wrap(f"Selected, best first: {names}"))
+    return "\n\n".join(filter(None, parts))
 
 
-def _beats_a_guess(result: "TuneResult") -> bool:
-    test = result.tests["constant"]
-    return test.interval is not None and test.interval[0] > 0
+def _model(result: Evidence) -> str:
+    if result.family is None:
+        return ""
+    return f"The model family is {result.family}. {result.family_reason or ''}".rstrip()
 
 
-def _bounds(result: "TuneResult", low: float, high: float) -> str:
-    if low < 0 < high:
-        return (
-            f"no more than {_amount(result, -low)} worse, "
-            f"and no more than {_amount(result, high)} better (95% interval)"
-        )
-    return (
-        f"the 95% interval of the difference is {low:+.3g} to {high:+.3g}, "
-        f"which is too weak once {len(result.tests)} comparisons are allowed for"
-    )
-
-
-def _tuning(result: "TuneResult") -> str:
+def _tuning(result: Evidence) -> str:
     states = Counter(trial.state for trial in result.trials)
     counts = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
     if result.best_trial is None:
         return f"No trial finished, so {result.algo} ran with its defaults."
+    if len(result.trials) == 1 and result.best_trial == 0:
+        return f"Nothing was tuned: {result.algo} ran with its defaults."
     if result.best_trial == 0:
         return f"The defaults of {result.algo} stand: no trial clearly beat them ({counts})."
     params = ", ".join(f"{name}={_value(value)}" for name, value in result.best_params.items())
     return f"Tuning chose trial {result.best_trial} ({counts}): {params}."
 
 
-def _table(result: "TuneResult", methods: dict[str, str]) -> str:
-    rows = [
-        (
-            f"On unseen rows ({len(result.folds)} folds)",
-            result.scoring[:30],
-            "tuned minus this (95% interval)",
-        )
+def _rival_searches(result: Evidence) -> list[str]:
+    words = {"inconclusive": "could not be told from", "no difference": "scored the same as"}
+    return [
+        f"On unseen rows, the selection {words.get(test.verdict, f'did {test.verdict} than')} {name}."
+        for method, name in (("defaults", "the default parameters"), ("random", "random search"))
+        if (test := result.tests.get(method))
     ]
-    for method, score in result.scores.items():
-        test = result.tests.get(method)
-        difference = ""
-        if test:
-            shape = "{:+.3f}" if 0.01 <= max(map(abs, result.scores.values())) < 1000 else "{:+.3g}"
-            span = f" ({shape} to {shape})".format(*test.interval) if test.interval else ""
-            difference = f"{shape.format(test.difference)}{span}, {test.verdict}"
-        rows.append((methods[method], number(score), difference))
+
+
+def _stability(result: Evidence) -> str:
+    stability = result.stability
+    if stability is None or not result.fold_masks.any() or result.fold_masks.all():
+        return ""
+    figure = f"{stability:.2f}"
+    if (merged := result.stability_with_substitutes) is not None and merged >= stability + 0.01:
+        figure += f", and {merged:.2f} with substitutes counted as one"
+        stability = merged
+    choice = next(
+        (words for least, words in _STABILITY if stability >= least),
+        "largely different columns, so expect another sample to change the selection",
+    )
+    return f"Stability is {figure}: the outer folds chose {choice}."
+
+
+def _scores(result: Evidence) -> str:
+    if not result.folds:
+        return ""
+    rows = [("On unseen rows", result.scoring[:30], "selection minus this (95% interval)")]
+    rows.append((METHODS["tuned"], number(result.scores["tuned"]), ""))
+    for method, test in result.tests.items():
+        difference = amounts(result.scoring, test.difference, signed=True)
+        if test.interval:
+            difference += f" ({amounts(result.scoring, *test.interval, signed=True).removesuffix(' points')})"
+        rows.append((METHODS[method], number(result.scores[method]), f"{difference}, {test.verdict}"))
     first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
     return "\n".join(f"{name:<{first}}  {score:>{second}}  {rest}".rstrip() for name, score, rest in rows)
 
 
-def _amount(result: "TuneResult", size: float) -> str:
-    if any(name in result.scoring for name in _IN_POINTS):
-        return f"{ceil(round(size * 1000, 6)) / 10:.1f} points"
-    return f"{size:.3g}"
-
-
-def number(score: float) -> str:
-    return f"{score:.3f}" if score == 0 or 0.01 <= abs(score) < 1000 else f"{score:.4g}"
+def _curve(result: Evidence) -> str:
+    """A few rows of the size curve, from the smallest to the largest."""
+    curve = result.size_curve.dropna(subset="test_score")
+    if len(curve) < 2:
+        return ""
+    places = sorted({round(step * (len(curve) - 1) / (_MOST_SIZES - 1)) for step in range(_MOST_SIZES)})
+    points = (f"{row.n_features:,}: {number(row.test_score)}" for row in curve.iloc[places].itertuples())
+    return _wrap(f"By number of columns:  {',  '.join(points)}")
 
 
 def _value(value: Any) -> str:
@@ -138,12 +114,11 @@ def _value(value: Any) -> str:
 
 
 def _wrap(line: str, bullet: str = "") -> str:
-    indent = " " * len(bullet)
     return textwrap.fill(
         line,
         _WIDTH,
         initial_indent=bullet,
-        subsequent_indent=indent,
+        subsequent_indent=" " * len(bullet),
         break_long_words=False,
         break_on_hyphens=False,
     )

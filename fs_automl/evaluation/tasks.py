@@ -1,9 +1,15 @@
 """What workers do after the tuning. Each task takes the `Workload` last."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from fs_automl.evaluation.folds import Fold
+from fs_automl.evaluation.held_out import HeldOut, Tested, evaluate_selection
+from fs_automl.evaluation.variants import FoldScorer, Variants
+from fs_automl.selection.model import SelectedModel
+from fs_automl.selection.profile import Profile
+from fs_automl.selection.selector import FeatureSelector
 from fs_automl.tuning.clock import from_now, is_past
 from fs_automl.tuning.space import Params, Space
 from fs_automl.tuning.tasks import Configuration, tune_on_all_columns
@@ -11,29 +17,51 @@ from fs_automl.tuning.trials import Search
 from fs_automl.tuning.workload import Workload
 
 
-def deliver(best: Configuration, seconds: float | None, work: Workload) -> tuple[Any, ...]:
-    """The final selector, its profile and its model."""
+class Delivery(NamedTuple):
+    """The final selector, on all rows, with its profile and its model."""
+
+    selector: FeatureSelector
+    profile: Profile
+    model: SelectedModel
+
+
+def deliver(best: Configuration, seconds: float | None, work: Workload) -> Delivery:
+    """Select on all rows."""
     selector = best.fit(seconds, work)
-    return selector, selector.profile(work.data), selector.model(work.data)
+    return Delivery(selector, selector.profile(work.data), selector.model(work.data))
 
 
-def score_search(
-    configuration: Configuration, seconds: float | None, deadline: float, work: Workload
+def score_selection(
+    best: Configuration, seconds: float | None, deadline: float, work: Workload
+) -> tuple[Tested, FeatureSelector] | None:
+    """Select on an outer fold's training rows, and test the selection and a constant guess."""
+    if is_past(deadline):
+        return None
+    selector = best.fit(seconds, work)
+    return evaluate_selection(selector, selector.support_, work.data, *work.outer(best.part)), selector
+
+
+def score_rival(
+    rival: Configuration, seconds: float | None, deadline: float, work: Workload
 ) -> tuple[float, Search] | None:
-    """Search an outer fold's training rows, and score the result on its test rows."""
+    """The score of another way to select on that fold."""
     if is_past(deadline):
         return None
-    selector = configuration.fit(seconds, work)
-    return selector.held_out_score(*work.outer(configuration.part)), Search.of(selector)
+    selector = rival.fit(seconds, work)
+    return HeldOut.of(selector, selector.support_, *work.outer(rival.part)).value(), Search.of(selector)
 
 
-def score_baselines(
-    tuned: Configuration, space: Space, seconds: float | None, deadline: float, work: Workload
-) -> tuple[float, float, Params] | None:
-    """The scores of all features and of a constant guess, and the model's parameters for all features."""
+def score_all_features(
+    best: Configuration, space: Space, seconds: float | None, deadline: float, work: Workload
+) -> tuple[float, np.ndarray, Params] | None:
+    """The score of all features, its replicates, and the model's parameters as they were tuned for them."""
     if is_past(deadline):
         return None
-    baseline = tune_on_all_columns(tuned, space, from_now(seconds), work)
-    train, test = work.outer(tuned.part)
-    score = baseline.selector(work).held_out_score(train, test, np.ones(train.n_columns, bool))
-    return score, work.factory.score.of_constant(train.target, test.target), baseline.params
+    baseline = tune_on_all_columns(best, space, from_now(seconds), work)
+    model = HeldOut.of(baseline.selector(work), np.ones(work.data.n_columns, bool), *work.outer(best.part))
+    return model.value(), model.replicates(), baseline.params
+
+
+def score_variants(scorer: FoldScorer, variants: Variants, deadline: float, work: Workload) -> Fold:
+    """Give a fold its size curve and its gains, as far as the time allows."""
+    return scorer.fold if is_past(deadline) else scorer.complete(variants, work.data, deadline)

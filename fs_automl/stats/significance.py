@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
+from fs_automl.stats.intervals import LEVEL, StandardError, standard_error
+
 Floats = NDArray[np.float64]
 
-
-LEVEL = 0.05
 _EXACT_PAIRS = 50
-_DIGITS = 10  # scores that agree this far differ by rounding alone
+_DIGITS = 10
+"""Scores that agree this far differ by rounding alone."""
 
 Verdict = Literal["better", "worse", "inconclusive", "no difference"]
 
@@ -27,7 +28,7 @@ class Significance:
     difference: float
     """The mean of ours minus the mean of theirs, whichever direction is better."""
     interval: tuple[float, float] | None
-    """The 95% interval of the difference, where the test has one."""
+    """The 95% interval of the difference, where the test has one. It excludes 0 just when p < 0.05."""
     p_value: float
     least_p_value: float
     """The smallest p value that this many runs could give."""
@@ -39,6 +40,8 @@ class Significance:
     """Counted over the pairs of a paired test, and otherwise over all pairs of our runs and theirs."""
     leaning: int
     """The side that the test's statistic favours: 1 for ours, -1 for theirs."""
+    error: StandardError | None = None
+    """What the interval was made from."""
 
     @property
     def too_few_runs(self) -> bool:
@@ -74,19 +77,25 @@ class Friedman:
 
 
 def corrected_t_test(
-    ours: ArrayLike, theirs: ArrayLike, test_train_ratio: float, *, higher_is_better: bool = True
+    ours: ArrayLike,
+    theirs: ArrayLike,
+    test_train_ratio: float,
+    *,
+    higher_is_better: bool = True,
+    replicates: Sequence[np.ndarray] = (),
 ) -> Significance:
-    """Nadeau and Bengio's paired t-test, for splits of one data set whose training rows overlap."""
+    """Nadeau and Bengio's paired t-test, for splits of one data set whose training rows overlap.
+
+    `replicates` are those of the differences, as `standard_error` takes them.
+    """
     differences = _differences(ours, theirs)
-    n = len(differences)
     mean = float(differences.mean())
     gains = differences if higher_is_better else -differences
-    if n < 2:
-        return _paired("corrected t", differences, gains, None, 1.0, 1.0, gains.sum())
-    error = float(np.sqrt((1 / n + test_train_ratio) * differences.var(ddof=1)))
-    margin = float(stats.t.ppf(1 - LEVEL / 2, n - 1)) * error
-    p_value = 2 * stats.t.sf(abs(mean) / error, n - 1) if error else float(mean == 0)
-    return _paired("corrected t", differences, gains, (mean - margin, mean + margin), p_value, 0, gains.sum())
+    error = standard_error(differences, test_train_ratio, replicates)
+    if error is None:
+        return _paired("corrected t", differences, gains, 1.0, 1.0, gains.sum())
+    test = _paired("corrected t", differences, gains, error.p_value(mean), 0, gains.sum())
+    return _with_interval(replace(test, error=error), LEVEL)
 
 
 def signed_rank(
@@ -97,7 +106,7 @@ def signed_rank(
     gains = _rounded(differences if higher_is_better else -differences)
     p_value = _signed_rank_p_value(gains[gains != 0], one_sided)
     least = 0.5 ** (len(gains) if one_sided else len(gains) - 1)
-    return _paired("signed-rank", differences, gains, None, p_value, least, _rank_biserial(gains))
+    return _paired("signed-rank", differences, gains, p_value, least, _rank_biserial(gains))
 
 
 def rank_sum(
@@ -148,14 +157,19 @@ def friedman(scores: ArrayLike, *, higher_is_better: bool = True) -> Friedman:
 
 
 def holm(family: Sequence[Significance]) -> list[Significance]:
-    """The same tests, with p values and verdicts corrected for their number. Intervals stay as they are."""
+    """The same tests, with p values and verdicts corrected for their number.
+
+    An interval's level is divided by the factor by which its p value grows, so that the two still agree.
+    """
     corrected = list(family)
     floor = 0.0
     for place, index in enumerate(np.argsort([test.p_value for test in family], kind="stable")):
         test = family[index]
-        floor = min(1.0, max(floor, (len(family) - place) * test.p_value))
-        least = min(floor, len(family) * test.least_p_value)
-        corrected[index] = replace(test, p_value=floor, least_p_value=least)
+        factor = max(len(family) - place, floor / test.p_value if test.p_value else 0)
+        floor = max(floor, (len(family) - place) * test.p_value)
+        p_value = min(1.0, floor)
+        test = replace(test, p_value=p_value, least_p_value=min(p_value, len(family) * test.least_p_value))
+        corrected[index] = _with_interval(test, LEVEL / factor)
     return corrected
 
 
@@ -208,11 +222,17 @@ def _rank_biserial(gains: Floats) -> float:
     return float(np.average(np.sign(gains), weights=stats.rankdata(abs(gains)))) if len(gains) else 0.0
 
 
+def _with_interval(test: Significance, level: float) -> Significance:
+    if test.error is None:
+        return test
+    margin = test.error.margin(level)
+    return replace(test, interval=(test.difference - margin, test.difference + margin))
+
+
 def _paired(
     test: str,
     differences: Floats,
     gains: Floats,
-    interval: tuple[float, float] | None,
     p_value: float,
     least_p_value: float,
     statistic: float,
@@ -221,7 +241,7 @@ def _paired(
         test=test,
         n=len(gains),
         difference=float(differences.mean()),
-        interval=interval,
+        interval=None,
         p_value=float(p_value),
         least_p_value=float(least_p_value),
         effect_size=_rank_biserial(gains),

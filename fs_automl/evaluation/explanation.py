@@ -1,0 +1,139 @@
+"""Why each column is in or out."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fs_automl.evaluation.evidence import Evidence
+from fs_automl.evaluation.verdict import outcome
+from fs_automl.evaluation.wording import amounts, listed
+from fs_automl.stats.intervals import standard_error
+
+_MOST_NAMED = 3
+_COLUMNS = [
+    *("selected", "role", "reason", "gain", "gain_low", "gain_high"),
+    *("frequency", "frequency_with_substitutes", "substitutes"),
+]
+
+
+class _Gain(NamedTuple):
+    """The score on unseen rows with a column minus the score without it, and its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def explanation(result: Evidence) -> pd.DataFrame:
+    """A row for each column of the user's table: the features by rank, and then those left out."""
+    if result.substitutes is None or result.required is None:  # An earlier release made the result.
+        return pd.DataFrame(columns=_COLUMNS)
+    gains = _gains(result)
+    support = result.support
+    is_chance = outcome(result) == "no evidence"
+    is_needed = support & (gains[:, 1] > 0) & (not is_chance)
+    near = result.substitutes.by_column()
+    frequency = result.frequency.to_numpy()
+    with_substitutes = result.frequency_with_substitutes.to_numpy()
+    q_values = result.feature_q_values
+
+    rows = []
+    for column in result.profile.ranking.tolist():
+        gain = _Gain(*gains[column].tolist())
+        # Two similar columns that are both needed, as for their difference, cannot replace each other.
+        similar = [other for other in near.get(column, ()) if not (is_needed[column] and support[other])]
+        twins = listed(result.labels_at([other for other in similar if support[other]]), _MOST_NAMED)
+        if not support[column]:
+            role, reason = _why_out(result, gain, twins)
+        elif result.required[column]:
+            role, reason = "required", "In, because keep asks for it."
+        else:
+            role, reason = _why_in(gain, twins, is_chance)
+        sentences = [reason, _effect(result, gain, support[column])]
+        if result.folds and (support[column] or frequency[column]):
+            sentences.append(_choices(len(result.folds), frequency[column], with_substitutes[column]))
+        if support[column] and (
+            spare := result.labels_at([other for other in similar if not support[other]])
+        ):
+            sentences.append(f"{listed(spare, _MOST_NAMED)} could stand in for it.")
+        if q_values is not None:
+            sentences.append(f"Its q-value is {q_values[column]:.2g}.")
+        if leak := result.likely_leaks.get(result.feature_names[column]):
+            sentences.append(f"It is a likely leak: it {leak}.")
+        shares = frequency[column], with_substitutes[column]
+        text = " ".join(filter(None, sentences))
+        rows.append((support[column], role, text, *gain, *shares, result.labels_at(similar)))
+    for _, why in result.left_out:
+        rows.append((False, "left out", f"Left out before the search: {why}.", *[np.nan] * 3, 0.0, 0.0, []))
+
+    labels = [*result.ranking, *(label for label, _ in result.left_out)]
+    table = pd.DataFrame(rows, pd.Index(labels), _COLUMNS)
+    if q_values is not None:
+        table["q_value"] = [*q_values[result.profile.ranking], *[np.nan] * len(result.left_out)]
+    return table
+
+
+def _gains(result: Evidence) -> np.ndarray:
+    """Each feature's mean gain and the ends of its interval, or NaN unless every fold measured it."""
+    figures = np.full((len(result.feature_names), 3), np.nan)
+    measured = [fold.gains for fold in result.folds if fold.gains is not None]
+    if not measured or len(measured) < len(result.folds):
+        return figures
+    gains = np.array(measured).round(12)
+    for column in np.flatnonzero(np.isfinite(gains).all(axis=0)):
+        error = standard_error(gains[:, column], result.test_train_ratio)
+        margin = np.nan if error is None else error.margin()
+        figures[column] = gains[:, column].mean() + np.array([0, -margin, margin])
+    return figures
+
+
+def _why_in(gain: _Gain, twins: str, is_chance: bool) -> tuple[str, str]:
+    if is_chance:
+        return "unproven", "In, but the selection as a whole cannot be told from chance."
+    if gain.low > 0:
+        return "needed", "In, and needed."
+    if twins:
+        return "replaceable", f"In, though it nearly copies the selected {twins}."
+    if gain.high < 0:
+        return "unproven", "In by the search's choice, but the folds do better without it."
+    if np.isnan(gain.mean):
+        return "unproven", "In by the search's choice. What dropping it does was not measured."
+    return "unproven", "In by the search's choice, but the folds cannot show that it is needed."
+
+
+def _why_out(result: Evidence, gain: _Gain, twins: str) -> tuple[str, str]:
+    if gain.low > 0:
+        return "useful", f"Out{_limit(result)}, though it would help."
+    if twins:
+        return "redundant", f"Out, because it nearly copies the selected {twins}."
+    if np.isnan(gain.mean):
+        return "unmeasured", "Out, because the search preferred others. What adding it does was not measured."
+    return "no gain", "Out, because it shows no gain beyond chance."
+
+
+def _limit(result: Evidence) -> str:
+    """What keeps a useful column out."""
+    if result.chosen_size is not None:
+        return " for the size that was chosen"
+    if result.settings.get("max_features") == result.n_selected:
+        return " for max_features"
+    options = [name for name in ("max_loss", "costs", "fdr") if result.settings.get(name) is not None]
+    return f" for {options[0]}" if options else " by the search's choice"
+
+
+def _effect(result: Evidence, gain: _Gain, is_selected: bool) -> str:
+    if np.isnan(gain.mean):
+        return ""
+    mean, low, high = (0 - gain.mean, 0 - gain.high, 0 - gain.low) if is_selected else gain
+    change = amounts(result.scoring, mean, signed=True)
+    interval = "" if np.isnan(low) else f" (95% interval {amounts(result.scoring, low, high, signed=True)})"
+    action = "Dropping" if is_selected else "Adding"
+    return f"{action} it changes the score on unseen rows by {change}{interval}."
+
+
+def _choices(n_folds: int, share: float, with_substitutes: float) -> str:
+    sentence = f"{round(share * n_folds)} of {n_folds} folds chose it"
+    if with_substitutes > share:
+        sentence += f", and {round(with_substitutes * n_folds)} chose it or a substitute"
+    return f"{sentence}."
