@@ -9,6 +9,7 @@ from fs_automl.checks import check_choice
 from fs_automl.collecting import without_garbage_collection
 from fs_automl.evaluation.nested import TuneJob
 from fs_automl.tracking.tuning.result import Destination, Result, Source
+from fs_automl.tuning.defaults import with_default_estimator
 from fs_automl.tuning.selector import TunedFeatureSelector
 
 
@@ -17,7 +18,7 @@ def tune(
     y: Any,
     algo: Any = "auto",
     *,
-    n_trials: int = 20,
+    n_trials: int | None = None,
     outer_folds: int = 5,
     groups: Any = None,
     order_by: Any = None,
@@ -48,8 +49,9 @@ def tune(
         What to predict, or the name of the column of X that holds it.
     algo : str, Algorithm or list, default="auto"
         An algorithm, or several to choose among.
-    n_trials : int, default=20
-        Optuna's trials in each study. The first has the algorithm's defaults.
+    n_trials : int, default=None
+        Optuna's trials in each study. The first has the algorithm's defaults. None is up to 20, and "auto"
+        stops when a batch of five gains nothing.
     outer_folds : int, default=5
         The folds that give `test_score`. With 0 there is no such score.
     groups : array-like of shape (n_samples,) or str, default=None
@@ -108,7 +110,8 @@ def tune(
         "fit_params": fit_params,
         "drop": drop,
     }
-    arguments = options | {name: value for name, value in of_data.items() if value is not None}
+    arguments = with_default_estimator(algo, options)
+    arguments = arguments | {name: value for name, value in of_data.items() if value is not None}
     data, options = dataset_of(X, y, arguments)
     selector = TunedFeatureSelector(
         algo, n_trials=n_trials, n_jobs=n_jobs, random_state=random_state, **options
