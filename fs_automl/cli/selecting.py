@@ -87,7 +87,8 @@ def _recall(run_id: str, name: str, options: dict[str, Any]) -> _Choice:
         note(assumption)
     source = with_columns_of_zeros(source, selected)
     if absent := sorted(set(selected).difference(source.names)):
-        raise ValueError(f"{name} lacks the selected column(s) {listed(absent)}.")
+        hint = " For names such as x0, give zero_based." if source.omits_zero_columns else ""
+        raise ValueError(f"{name} lacks the selected column(s) {listed(absent)}.{hint}")
     companions = [source.column("keep", column) for column in options.pop("keep", ())]
     if "target" in options:
         companions.append(source.target(options.pop("target")))

@@ -21,6 +21,7 @@ from fs_automl.data.files.tidying import MISSING, decimal_mark
 _SEPARATORS = ("\t", ";", "|", ",")
 """The comma is last, because it also parts the numbers of a file with decimal commas evenly."""
 _QUOTED_THEN_SPACE = re.compile(r'"[^"]*" +[^\s,;|]')
+_ESCAPED_QUOTE = re.compile(r'\\"[^"\t\n]')
 _COLUMNS_FOR_DECIMAL_MARK = 200
 
 
@@ -79,7 +80,7 @@ class _Syntax:
     """How lines part into cells. A space as the separator stands for any run of blanks."""
 
     separator: str
-    escape: str | None = None
+    escapes_quotes: bool = False
 
     @classmethod
     def of(cls, lines: list[str], separator: str | None) -> "_Syntax":
@@ -87,15 +88,16 @@ class _Syntax:
         for mark in separator or _SEPARATORS:
             check_shape(0, 0 if mark == " " else max((line.count(mark) for line in lines), default=0))
         separator = separator or _likely_separator(lines)
-        # R's write.table puts a backslash before a quote within a cell.
-        escaped_quote = re.compile(r'\\"[^\t\n]')
-        escapes = separator in " \t" and any(map(escaped_quote.search, lines))
-        return cls(separator, "\\" if escapes else None)
+        # R's write.table quotes its header, and puts a backslash before a quote within a cell.
+        like_r = separator in " \t" and "".join(lines[:1]).startswith('"')
+        return cls(separator, like_r and any(map(_ESCAPED_QUOTE.search, lines)))
 
     def rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
         if self.separator == " ":
             lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, escapechar=self.escape)
+        if self.escapes_quotes:
+            lines = (line.replace('\\"', '""') for line in lines)
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
 
 
 def _likely_separator(lines: list[str]) -> str:

@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import re
 
 import numpy as np
@@ -205,3 +207,16 @@ def test_a_workbook_gives_the_table_on_its_largest_sheet(tmp_path):
 def test_numbers_as_text_in_a_workbook_are_read_as_in_a_text_file(tmp_path, cells):
     pd.DataFrame({"price": cells, "y": [0, 1, 0]}).to_excel(tmp_path / "book.xlsx", index=False)
     assert load_dataset(tmp_path / "book.xlsx", "y")[0].price.tolist() == [54990.58, 1200, 7.5]
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_any_cells_that_the_csv_module_writes_are_read_back(read, separator, seed):
+    rng = np.random.default_rng(seed)
+    pieces = np.array(["a", "é", "1", ",", ";", "\t", " ", '"', "'", "\n", "\r\n", "#", "\\"], object)
+    rows = [[f"<{''.join(rng.choice(pieces, rng.integers(4)))}>" for _ in range(3)] for _ in range(40)]
+    text = io.StringIO(newline="")
+    quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]).item()
+    csv.writer(text, delimiter=separator, quoting=quoting).writerows([["a", "b", "c"], *rows])
+    source = read(text.getvalue(), separator=separator, header=True)
+    assert source.frame.to_numpy().tolist() == source.cells(["a", "b", "c"]).to_numpy().tolist() == rows
