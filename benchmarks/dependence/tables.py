@@ -237,6 +237,26 @@ def curve_on_a_grid(rng):
     return X, np.sin(X.dose.to_numpy()) + 0.2 * rng.normal(size=300)
 
 
+def grades_that_set_a_price(rng):
+    grade = rng.integers(20, size=600)
+    return noise(rng, 600).assign(grade=[chr(65 + step) for step in grade]), grade + 0.1 * rng.normal(
+        size=600
+    )
+
+
+def days_of_the_month(rng):
+    day = np.arange(300) % 30
+    return noise(rng, 300).assign(day=day), (day > 24) + 0.5 * rng.normal(size=300)
+
+
+def like_careers(rng):
+    years = rng.integers(40, size=400)
+    X = pd.DataFrame(
+        {"years": years, "service": years - rng.poisson(1, 400), "field": rng.integers(3, size=400)}
+    )
+    return X, years + 5 * rng.normal(size=400)
+
+
 def a_cluster_for_each_class(rng):
     X, _, subjects = visits(rng, 20, 25)
     return X, subjects
@@ -283,6 +303,9 @@ INDEPENDENT = [
     sorted_by_target,
     sorted_by_a_feature,
     curve_on_a_grid,
+    grades_that_set_a_price,
+    days_of_the_month,
+    like_careers,
     a_cluster_for_each_class,
     serial_names,
 ]

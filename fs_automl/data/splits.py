@@ -88,7 +88,7 @@ class Splitter:
         cv = self.cv
         if isinstance(cv, list):
             return all(len(test) == 1 for _, test in cv)
-        n_folds = cv if isinstance(cv, Integral) else getattr(cv, "n_splits", 0)
+        n_folds = int(cv) if isinstance(cv, Integral) else getattr(cv, "n_splits", 0)
         leaves_one_out = isinstance(cv, sk.LeaveOneOut) or (isinstance(cv, sk.LeavePOut) and cv.p == 1)
         return leaves_one_out or (isinstance(cv, (Integral, sk.KFold)) and n_folds >= len(self.y))
 

@@ -88,7 +88,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.levels_: list[Any] = [None] * table.shape[1]
         widths = np.ones(table.shape[1], int)
         widths[self.gaps_] = 2
-        for index in self.texts_:
+        for index in self.texts_.tolist():
             room = min(MAX_LEVELS, max(2, MAX_INDICATOR_CELLS // (len(table) * len(self.texts_))))
             self.levels_[index], complete = _frequent_levels(table, index, room)
             count = len(self.levels_[index])
@@ -108,7 +108,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         marks = np.isnan(numbers[:, self.gaps_]) * self.gap_marks_
         matrix = self.widened(self._scaled(numbers))
         matrix[:, np.searchsorted(self.owners_, self.gaps_) + 1] = marks
-        for index in self.texts_:
+        for index in self.texts_.tolist():
             start, stop = np.searchsorted(self.owners_, (index, index + 1))
             matrix[:, start:stop] = self._indicators(table, index, stop - start)
         return matrix
@@ -147,8 +147,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         # A gap leaves its own column at zero, and moves to the next if that marks gaps.
         indices = (places[cells.indices] + (is_gap & (data > 0))).astype(cells.indices.dtype)
         matrix = sparse.csr_array((data, indices, cells.indptr), shape=(len(table), len(self.owners_)))
-        for index in self.texts_:
-            levels = sparse.csr_array(self._indicators(table, index, np.count_nonzero(self.owners_ == index)))
+        for index in self.texts_.tolist():
+            levels = sparse.csr_array(self._indicators(table, index, int((self.owners_ == index).sum())))
             indices = (levels.indices + places[index]).astype(levels.indices.dtype)
             matrix += sparse.csr_array((levels.data, indices, levels.indptr), shape=matrix.shape)
         return matrix

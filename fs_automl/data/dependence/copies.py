@@ -39,7 +39,7 @@ def are_copies(groups: Array, rows: Rows) -> bool:
     repeats = np.bincount(classes, is_repeated)
     if not (repeats >= np.maximum(_SHARE_OF_A_CLASS * np.bincount(classes), _FEWEST_COPIES)).any():
         return False
-    if intraclass_correlation(groups, rows.labels) < 0.5:  # Twins that differ in their labels are no copies.
+    if not _share_their_labels(groups, rows):
         return False
 
     probes = spread(len(rows), max(_COMPARED_CELLS // rows.values.size, 50))
@@ -54,6 +54,13 @@ def are_copies(groups: Array, rows: Rows) -> bool:
     return bool(np.count_nonzero(differences == 0) > _EXCESS_OVER_CHANCE * by_chance)
 
 
+def _share_their_labels(groups: Array, rows: Rows) -> bool:
+    if rows.has_classes:
+        return intraclass_correlation(groups, rows.labels) > 0.5
+    repeats = pd.DataFrame({"group": groups, "y": rows.y}).duplicated().sum()
+    return bool(repeats > 0.7 * (len(rows) - groups.max() - 1))
+
+
 def _pairs_by_chance(differences: Array, probes: Array, fields: list[Array]) -> float:
     """The number of equal pairs that the pairs with one and with two differences lead one to expect.
 
@@ -62,7 +69,7 @@ def _pairs_by_chance(differences: Array, probes: Array, fields: list[Array]) -> 
     """
     first, second = np.nonzero(differences == 1)
     ones = np.array([np.count_nonzero(field[probes[first]] != field[second]) for field in fields], float)
-    twos = np.count_nonzero(differences == 2)
+    twos = int(np.count_nonzero(differences == 2))
     if len(fields) == 1:
         return np.inf
     return float(ones.sum() ** 2 - (ones**2).sum()) / (2 * max(twos, 1))

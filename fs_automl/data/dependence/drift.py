@@ -51,7 +51,7 @@ def drifting_clock(tables: Sequence[Table], rows: Rows, groups: Array | None) ->
 
 
 def _clocks(table: Table) -> Iterator[Clock]:
-    starts_in_order = (np.diff(table.values[:30], axis=0) > 0).all(axis=0)
+    starts_in_order = np.diff(table.values[:30], axis=0).min(axis=0) > 0
     for index, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True)):
         words = words_of(name)
         is_moment = kind == "date" or bool(_MOMENT.fullmatch(words))
@@ -73,14 +73,19 @@ def _clocks(table: Table) -> Iterator[Clock]:
             is_unix_time = distinct[0] > 1e8 and np.ptp(distinct) < distinct[0]
             if _is_sorted(times) and (is_unix_time or (is_regular and steps[0] != 1)):
                 yield Clock(times, repr(name), is_unix_time)
-        elif _is_sorted(times) or (is_regular and np.ptp(np.unique(times, return_counts=True)[1]) == 0):
-            # A number called "year" or "time" may be a car's age or a duration, which has no such order.
+        elif _is_sorted(times, afresh="year" in words) or (
+            is_regular and np.ptp(np.unique(times, return_counts=True)[1]) == 0
+        ):
+            # A number called "time" may be a duration, which has no such order. A "day" that starts afresh
+            # counts within a month or a treatment.
             yield Clock(times, repr(name))
 
 
-def _is_sorted(times: Array) -> bool:
-    """Ascending or descending, maybe afresh for each subject."""
+def _is_sorted(times: Array, afresh: bool = True) -> bool:
+    """Ascending or descending on the whole. With `afresh`, that may start again for each subject."""
     steps = np.diff(times)
+    if not afresh and np.abs(steps).sum() > 1.5 * np.ptp(times):
+        return False
     return bool(abs(np.sign(steps).sum()) > 0.8 * np.count_nonzero(steps))
 
 
@@ -113,7 +118,9 @@ def _is_a_series(rows: Rows) -> bool:
     steps = np.diff(rows.y)
     if rows.has_classes and np.count_nonzero(steps) < 5 * (rows.y.max() + 1):
         return False
-    if not rows.has_classes and _is_sorted(rows.y):
+    # A file that is sorted by a category stays level and then jumps, where a series moves all the time.
+    moves = np.abs(np.diff(labels, axis=0))
+    if not rows.has_classes and (_is_sorted(rows.y) or moves.mean() ** 2 < 0.4 * (moves**2).mean()):
         return False
     measured = np.flatnonzero(rows.is_measured)
     if not len(measured) or any(_is_sorted(column) for column in rows.values.T[~rows.is_text]):

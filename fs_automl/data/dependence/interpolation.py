@@ -54,6 +54,8 @@ def _between(points: Array, probes: Array) -> Array:
     found = []
     for batch in np.array_split(probes, 1 + len(probes) // _BATCH):
         directions = points[finder.kneighbors(points[batch], return_distance=False)] - points[batch, None]
+        # Rows that share most of their values lie on a line along the rest, with nobody's help.
+        directions[np.count_nonzero(directions, axis=2) < max(3, 0.7 * points.shape[1])] = 0
         directions /= np.linalg.norm(directions, axis=2, keepdims=True).clip(1e-300)
         found.append((directions @ directions.transpose(0, 2, 1)).min(axis=(1, 2)) < _STRAIGHT)
     return np.concatenate(found)

@@ -21,13 +21,14 @@ from fs_automl.data.table import Table
 
 _FEWEST_NAMED = 6
 _FEWEST_UNNAMED = 10
+_MOST_ROWS_OF_A_LEVEL = 100
 _MOST_TESTED = 8
 _MOST_TOKENS = 8
 _SCREENED = 5000
 _FEWEST_MEASUREMENTS = 3
 _SUBJECT_NAME = re.compile(
     "(subj|speaker|user|person|individual|animal|mouse|donor|author|writer|household|family|device|session"
-    "|player|student|employee|driver|volunteer|respondent|patient|subject|participant|pid)( name| code)?"
+    "|player|student|employee|driver|volunteer|respondent|patient|subject|participant|pid|nr)( name| code)?"
 )
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 
@@ -48,6 +49,8 @@ class Subjects:
         Whether that column says by its name or its form that it identifies someone.
     is_number : bool
         Whether the groups are the ascending values of a number.
+    is_part : bool
+        Whether they come from a part of the column's text, which may be a mere category such as a region.
     """
 
     groups: Array
@@ -55,6 +58,7 @@ class Subjects:
     column: str | None = None
     is_named: bool = False
     is_number: bool = False
+    is_part: bool = False
 
 
 def subjects_in_columns(tables: Sequence[Table], rows: Rows) -> Subjects | None:
@@ -131,7 +135,9 @@ def _parts_of_names(name: str, levels: list[str], codes: Array, rows: Rows) -> I
                     continue
                 parts = [" ".join(_TOKEN.findall(level)[start:stop]) for level in levels]
             groups = np.append(pd.factorize(np.array(parts, object))[0], -1)[codes]
-            yield Subjects(_gaps_apart(groups), f"the part {parts[0]!r} of {name!r}", name, is_named=True)
+            yield Subjects(
+                _gaps_apart(groups), f"the part {parts[0]!r} of {name!r}", name, is_named=True, is_part=True
+            )
 
 
 def _gaps_apart(codes: Array) -> Array:
@@ -157,7 +163,7 @@ def _could_be_subjects(found: Subjects, rows: Rows) -> bool:
 
 def _leaks(found: Subjects, rows: Rows) -> bool:
     """A name lowers the bar: a category may well shift the label, and new rows will have its levels too."""
-    if found.is_named and labels_go_together(found.groups, rows.labels, 0.05):
+    if found.is_named and labels_go_together(found.groups, rows.labels, 0.3 if found.is_part else 0.05):
         return True
     others = np.array([index for index, name in enumerate(rows.names) if name != found.column], int)
     leak = leak_through(found.groups, rows, others)
@@ -165,6 +171,10 @@ def _leaks(found: Subjects, rows: Rows) -> bool:
         return leak.recognised > 0.2 and leak.by_neighbours > 0.2
     if leak.recognised > 0.5 and max(leak.by_neighbours, leak.by_group) > 0.45:
         return True
+    # A grade that sets a price has levels in order, or with many rows each.
+    is_large = len(rows) > _MOST_ROWS_OF_A_LEVEL * (found.groups.max() + 1)
+    if is_large or (not rows.has_classes and _is_smooth(found.groups, rows.labels)):
+        return False
     return leak.by_group > 0.85 and labels_go_together(found.groups, rows.labels, 0.9)
 
 
