@@ -1,11 +1,28 @@
 """Kinds of folds that scikit-learn lacks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
+from sklearn.model_selection import TimeSeriesSplit
 
 Pair = tuple[np.ndarray, np.ndarray]
 _TURNS = 3
+
+
+class LaterHalfSplit(TimeSeriesSplit):
+    """Forward splits that test only the later half of the rows, in as many folds as have two rows each.
+
+    The first fold of a `TimeSeriesSplit` trains on a sixth of the rows, and nested ones on next to none.
+    """
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Pair]:
+        if len(X) < 2:
+            raise ValueError("Too few rows to split in time order: a training part has only one.")
+        rows = np.arange(len(X))
+        later = rows[len(rows) // 2 :]
+        for test in np.array_split(later, np.clip(len(later) // 2, 1, self.n_splits)):
+            yield rows[: test[0]], test
 
 
 def dealt_groups(y: np.ndarray, groups: np.ndarray, n_folds: int, seed: int) -> list[Pair]:

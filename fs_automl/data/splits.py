@@ -14,7 +14,7 @@ from sklearn import model_selection as sk
 
 from fs_automl.checks import check_integer
 from fs_automl.data.containers import part_of
-from fs_automl.data.folds import dealt_groups, forward_pairs
+from fs_automl.data.folds import LaterHalfSplit, dealt_groups, forward_pairs
 
 Indices = NDArray[np.intp]
 Pairs = list[tuple[Indices, Indices]]
@@ -61,7 +61,9 @@ class Splitter:
         times: np.ndarray | None = None,
         arguments: tuple[Any, np.ndarray] | None = None,
     ) -> "Splitter":
-        if cv is None or isinstance(cv, Integral):
+        if cv is None and times is not None:
+            cv = LaterHalfSplit()
+        elif cv is None or isinstance(cv, Integral):
             cv = 5 if cv is None else cv
             check_integer("cv", cv, 2)
         elif isinstance(cv, sk.PredefinedSplit):
@@ -144,7 +146,8 @@ class Splitter:
         """Splits of the same kind as `cv`, to score what was chosen with it. Given pairs stay as given."""
         cv = self.cv
         if isinstance(cv, sk.TimeSeriesSplit):
-            forward = sk.TimeSeriesSplit(max(n_splits, 2), max_train_size=cv.max_train_size, gap=cv.gap)
+            kind = LaterHalfSplit if isinstance(cv, LaterHalfSplit) else sk.TimeSeriesSplit
+            forward = kind(max(n_splits, 2), max_train_size=cv.max_train_size, gap=cv.gap)
             return self._split(forward)[-n_splits:]
         if isinstance(cv, sk.KFold) and not cv.shuffle:
             return self._split(sk.KFold(max(n_splits, 2)))[:n_splits]

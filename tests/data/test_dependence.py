@@ -78,7 +78,7 @@ def test_rows_that_smote_made_up_are_left_out():
 
 def test_a_column_of_subjects_is_no_feature_unless_it_is_kept():
     X, y, _ = made(tables.speakers)
-    assert prepare(X, y).left_out == {"speaker": "used as groups"}
+    assert prepare(X, y).left_out == {"speaker": "an identifier, used as groups"}
     assert "speaker" in prepare(X, y, keep="speaker").table.names
 
 

@@ -78,3 +78,9 @@ def test_a_splitter_of_the_users_own_gets_the_real_columns_and_labels():
     for train, test in nested(splitter):
         assert X.ward[test].nunique() == 1
         assert not set(X.ward[train]) & set(X.ward[test])
+
+
+def test_a_short_series_can_be_split_forward_at_every_level():
+    for train, test in nested(Splitter.of(None, np.zeros(40), times=np.arange(40))):
+        assert len(test) >= 2
+        assert 5 <= len(train) == test.min()

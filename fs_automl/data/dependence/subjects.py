@@ -51,6 +51,8 @@ class Subjects:
         Whether the groups are the ascending values of a number.
     is_part : bool
         Whether they come from a part of the column's text, which may be a mere category such as a region.
+    has_fractions : bool
+        Whether the column is a measurement, which is a subject's only if the other columns agree.
     """
 
     groups: Array
@@ -59,6 +61,7 @@ class Subjects:
     is_named: bool = False
     is_number: bool = False
     is_part: bool = False
+    has_fractions: bool = False
 
 
 def subjects_in_columns(tables: Sequence[Table], rows: Rows) -> Subjects | None:
@@ -112,7 +115,10 @@ def _candidates(table: Table, rows: Rows) -> Iterator[Subjects]:
             continue
         cells = table.values[:, index]
         codes = np.nan_to_num(cells, nan=-1).astype(int) if levels else pd.factorize(cells, sort=True)[0]
-        yield Subjects(_gaps_apart(codes), repr(name), name, is_named, is_number=not levels)
+        has_fractions = bool((sample[:, index] % 1 > 0).any())
+        yield Subjects(
+            _gaps_apart(codes), repr(name), name, is_named, is_number=not levels, has_fractions=has_fractions
+        )
         if levels and (is_named or len(levels) > len(table) / 2):
             yield from _parts_of_names(name, levels, codes, rows)
 
@@ -173,7 +179,7 @@ def _leaks(found: Subjects, rows: Rows) -> bool:
         return True
     # A grade that sets a price has levels in order, or with many rows each.
     is_large = len(rows) > _MOST_ROWS_OF_A_LEVEL * (found.groups.max() + 1)
-    if is_large or (not rows.has_classes and _is_smooth(found.groups, rows.labels)):
+    if is_large or found.has_fractions or (not rows.has_classes and _is_smooth(found.groups, rows.labels)):
         return False
     return leak.by_group > 0.85 and labels_go_together(found.groups, rows.labels, 0.9)
 
