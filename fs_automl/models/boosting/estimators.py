@@ -16,8 +16,10 @@ from fs_automl.data.target import checked_weights
 from fs_automl.models.boosting import kernels
 from fs_automl.models.boosting.bins import MAX_BINS, Binned, Binner
 from fs_automl.models.boosting.booster import MAX_LEAVES, Booster, Settings, standardised
+from fs_automl.models.boosting.instructions import WORD
 
-_PREDICTED_ROWS = 4096  # So many rows stay in the CPU's cache while all trees pass over them.
+_PREDICTED_ROWS = 4096  # So many rows, and so many of their outputs,
+_PREDICTED_CELLS = 2**16  # stay in the CPU's cache while all trees pass over them.
 
 
 class Training(NamedTuple):
@@ -191,8 +193,9 @@ class BoostedTrees(BaseEstimator):
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
         predictions = np.empty((len(X), len(self.baseline_)))
-        for start in range(0, len(X), _PREDICTED_ROWS):
-            rows = slice(start, start + _PREDICTED_ROWS)
+        step = min(_PREDICTED_ROWS, WORD * (1 + _PREDICTED_CELLS // WORD // len(self.baseline_)))
+        for start in range(0, len(X), step):
+            rows = slice(start, start + step)
             bins = self.binner_.transform(X[rows])
             totals = np.tile(self.baseline_, (bins.shape[1], 1))
             kernels.add_predictions(bins, self.splits_, self.values_, totals)

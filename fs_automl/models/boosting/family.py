@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from fs_automl.data.dataset import Dataset
 from fs_automl.data.splits import Splits, as_pairs
+from fs_automl.data.table import check_size
 from fs_automl.metrics.score import Score
 from fs_automl.models.boosting.booster import seconds_to_fit
 from fs_automl.models.boosting.encoder import LevelEncoder, text_columns
@@ -42,6 +43,7 @@ class BoostingFamily(Family):
 
     def check(self, data: Dataset, score: Score) -> None:
         self.estimator.settings()
+        check_size(*data.table.shape)  # A sparse table is made dense.
 
     def cost(self, n_rows: float, n_columns: int) -> float:
         return 5 * seconds_to_fit(self.estimator.settings(), n_rows, n_columns / 2, 0)

@@ -9,12 +9,11 @@ from fs_automl.data.dataset import Dataset
 from fs_automl.data.splits import Splits
 from fs_automl.metrics.score import Score
 from fs_automl.models.boosting.folds import Folds, Problem
-from fs_automl.models.boosting.search import SMALL_BOOSTER, SwapSearch
+from fs_automl.models.boosting.search import SMALL_BOOSTER, SPLITS_OF_A_ROUND, SwapSearch
 from fs_automl.models.guide import Guide, PathRequest
 from fs_automl.parallel.threads import thread_map
 
 MOST_SPLITS = 5
-_SPLITS_OF_A_ROUND = 3
 
 
 class BoostingGuide(Guide):
@@ -38,7 +37,7 @@ class BoostingGuide(Guide):
         return SwapSearch(
             self._problem,
             request,
-            lambda round_: self._splitter.held_out(_SPLITS_OF_A_ROUND, self._seed + round_),
+            lambda round_: self._splitter.held_out(SPLITS_OF_A_ROUND, self._seed + round_),
             self.rows,
             self._seed,
             self._threads,

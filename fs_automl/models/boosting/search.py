@@ -16,10 +16,13 @@ from fs_automl.parallel.threads import thread_map
 Subset = frozenset[int]
 
 SMALL_BOOSTER = Settings(25, 0.25, 12, 20, 2.0, subsample=0.5, min_gain=2.0)
+SPLITS_OF_A_ROUND = 3
 _CONTINUATION = Settings(12, 0.2, 8, 20, 2.0, subsample=0.5, min_gain=2.0)
 _CAREFUL_SIZE = 30
-_SECONDS_FOR_A_PATH = 1.0
-_SECONDS_FOR_A_SIZE = 1.0
+_LEVEL_SIZE = 4
+_SECONDS = 1.0
+_USUAL_ROWS = 5000
+_ENOUGH_ROWS = 24_000
 _ROUNDS = (1, 2, 4)
 _ENTRANTS = 6
 _MOST_SWAPS = 6
@@ -62,6 +65,7 @@ class SwapSearch:
         self._request = request
         self._rows = rows
         self._threads = threads
+        self._rounds = [count for count in _ROUNDS if count == 1 or count * len(problem.y) <= _ENOUGH_ROWS]
         self._settings = SMALL_BOOSTER.for_rows(len(problem.y))
         self._booster = self._problem.booster(self._settings, rng)
         self._continuation = self._problem.booster(_CONTINUATION.for_rows(len(problem.y)), rng)
@@ -74,34 +78,41 @@ class SwapSearch:
         self._seconds = 0.0  # What may still be spent. It is counted from shapes, so a seed fixes the result.
 
     def masks(self) -> np.ndarray:
+        """For each size its best mask, followed by a rival where the rows are enough to judge one."""
         n_kept = np.count_nonzero(self._request.units < 0)
         rooms = [int(size) - n_kept for size in self._request.sizes]
         n_careful = sum(0 < room <= _CAREFUL_SIZE for room in rooms)
+        scale = np.sqrt(len(self._problem.y) / _USUAL_ROWS)
         best: Subset = frozenset()
         subsets = []
+        losses: dict[int, float] = {}
         for room in rooms:
-            if 0 < room <= _CAREFUL_SIZE:
-                self._seconds += _SECONDS_FOR_A_SIZE if n_careful == 1 else _SECONDS_FOR_A_PATH / n_careful
+            if 0 < room <= _CAREFUL_SIZE and not _has_levelled_off(losses):
+                self._seconds += scale * _SECONDS / n_careful
                 best, *rivals = self._best(room, best)
                 subsets += [best, *rivals] if self._rows >= _ROWS_FOR_RIVALS else [best]
+                if (best, 0) in self._row_losses:
+                    losses[room] = self._row_losses[best, 0].sum()
+                self._row_losses.clear()
             else:
                 subsets.append(self._filled(best, room))
-            self._row_losses.clear()
         masks = np.array([self._ranking.mask(list(subset)) for subset in subsets])
         return masks[masks.any(axis=1)]
 
     def _best(self, room: int, smaller: Subset) -> list[Subset]:
-        """The best subset that fits, and the one that it beat last."""
+        """The best subset that fits, and the last one that it was compared with."""
         best = self._filled(frozenset(), room)
         rivals = []
         if not best or best >= set(self._ranking.pool):
             return [best]
         grown = self._filled(smaller, room)
-        if grown != best and (self._is_spent() or self._beats(grown, best)):
+        if grown != best and (not self._can_score(2, room) or self._beats(grown, best)):
             rivals = [best]
             best = grown
         for _ in range(_MOST_SWAPS):
-            if self._is_spent() or (challenger := self._best_swap(best, room)) is None:
+            if not self._can_score(_ENTRANTS + len(best), room):
+                break
+            if (challenger := self._best_swap(best, room)) is None:
                 break
             if not self._beats(challenger, best):
                 return [best, challenger]
@@ -159,8 +170,8 @@ class SwapSearch:
 
     def _race(self, subsets: list[Subset]) -> Subset:
         """The subset of least loss. The best third go on to more rounds of cross-validation."""
-        for n_rounds in _ROUNDS:
-            if len(subsets) == 1 or (n_rounds > 1 and self._is_spent()):
+        for n_rounds in self._rounds:
+            if len(subsets) == 1 or (n_rounds > 1 and not self._can_score(len(subsets), len(subsets[0]))):
                 break
             losses = self._losses(subsets, n_rounds).sum(axis=1)
             subsets = [subsets[place] for place in np.argsort(losses, kind="stable")]
@@ -169,7 +180,8 @@ class SwapSearch:
 
     def _beats(self, challenger: Subset, subset: Subset) -> bool:
         """Whether the gain is large enough. The fewer the rows, the more a search fits their noise."""
-        before, after = self._losses([subset, challenger], 1 if self._is_spent() else _ROUNDS[-1])
+        n_rounds = self._rounds[-1] if self._can_score(1, len(subset)) else 1
+        before, after = self._losses([subset, challenger], n_rounds)
         gains = before - after
         evidence = _EVIDENCE_FOR_FEW_ROWS * min(_FEW_ROWS / self._rows, 1)
         return bool(gains.sum() > evidence * gains.std() * np.sqrt(len(gains)))
@@ -183,12 +195,23 @@ class SwapSearch:
         found = thread_map(lambda fit: fit[0].row_losses(fit[1]), fits, self._threads)
         for key, (folds, columns), losses in zip(missing, fits, found, strict=True):
             self._row_losses[key] = np.bincount(folds.tested, losses, n_rows).astype(np.float32)
-            self._seconds -= 3 * seconds_to_fit(self._settings, n_rows, len(columns), self._problem.n_classes)
+            self._seconds -= self._cost(len(columns))
         return (
             np.array([self._row_losses[key] for key in wanted])
             .reshape(len(subsets), n_rounds, -1)
             .sum(axis=1)
         )
 
-    def _is_spent(self) -> bool:
-        return self._seconds <= 0 or time.monotonic() > self._request.deadline
+    def _cost(self, n_columns: int) -> float:
+        """Of one round of cross-validation."""
+        problem = self._problem
+        return SPLITS_OF_A_ROUND * seconds_to_fit(self._settings, len(problem.y), n_columns, problem.n_classes)
+
+    def _can_score(self, count: int, n_columns: int) -> bool:
+        return self._seconds >= count * self._cost(n_columns) and time.monotonic() < self._request.deadline
+
+
+def _has_levelled_off(losses: dict[int, float]) -> bool:
+    """Whether the latest size does no better than one of half as many columns. Few would choose a larger one."""
+    latest = max(losses, default=0)
+    return any(_LEVEL_SIZE <= size <= latest / 2 and loss <= losses[latest] for size, loss in losses.items())
