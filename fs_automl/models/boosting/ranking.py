@@ -24,9 +24,9 @@ class Ranking:
     Attributes
     ----------
     order : list of int
-        All units. Copies of earlier ones come last.
+        All units but the copies of others.
     pool : list of int
-        The leading units, none of which is a copy.
+        The leading ones of those.
     problem : Problem
         With a further column for each pair that matters only together.
     counts, prices : ndarray of shape (n_units,)
@@ -45,10 +45,9 @@ class Ranking:
             self.prices = np.maximum(request.prices, 1e-3 * request.prices[request.prices > 0].min())
 
         order = self._screened()
-        is_copy = self._copies(order)
-        originals = order[~is_copy]
+        originals = order[~self._copies(order)]
         self.pool = self._eliminated(originals[:_POOL])
-        self.order = [*self.pool, *originals[_POOL:].tolist(), *order[is_copy].tolist()]
+        self.order = [*self.pool, *originals[_POOL:].tolist()]
 
     def columns(self, units: Sequence[int]) -> np.ndarray:
         """The kept columns, those of the units, and the products of pairs among them."""
@@ -110,10 +109,7 @@ class Ranking:
     def _eliminated(self, units: np.ndarray) -> list[int]:
         """Refit and drop the weakest few, again and again. Their gains pass to similar columns."""
         dropped: list[int] = []
-        while (
-            len(units) > self._request.sizes[0] / self.counts.max()
-            and time.monotonic() < self._request.deadline
-        ):
+        while len(units) > 1 and time.monotonic() < self._request.deadline:
             gains, _ = self.gains(self._booster(_ELIMINATION), units.tolist())
             units = self.by_gain(units, gains)
             n_kept = int(len(units) * _KEPT_SHARE)

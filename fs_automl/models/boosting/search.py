@@ -19,15 +19,20 @@ SMALL_BOOSTER = Settings(25, 0.25, 12, 20, 2.0, subsample=0.5, min_gain=2.0)
 SPLITS_OF_A_ROUND = 3
 _CONTINUATION = Settings(12, 0.2, 8, 20, 2.0, subsample=0.5, min_gain=2.0)
 _CAREFUL_SIZE = 30
+"""Larger subsets are only filled up from the ranking."""
 _LEVEL_SIZE = 4
+"""Smaller subsets never show that the loss has levelled off, since some columns help only together."""
 _SECONDS = 1.0
 _USUAL_ROWS = 5000
-_ENOUGH_ROWS = 24_000
+"""The swaps of one path may cost `_SECONDS` on so many rows. That grows with the square root of the rows."""
 _ROUNDS = (1, 2, 4)
+_ENOUGH_ROWS = 24_000
+"""The stages of a race have so many rounds of cross-validation, until that many rows have been tested."""
 _ENTRANTS = 6
 _MOST_SWAPS = 6
 _FEW_ROWS = 250
-_EVIDENCE_FOR_FEW_ROWS = 2.5  # Standard errors.
+_EVIDENCE_FOR_FEW_ROWS = 2.5
+"""With so few rows, a swap must gain so many standard errors. Twice the rows halve that."""
 _ROWS_FOR_RIVALS = 1000
 
 
@@ -87,7 +92,9 @@ class SwapSearch:
         subsets = []
         losses: dict[int, float] = {}
         for room in rooms:
-            if 0 < room <= _CAREFUL_SIZE and not _has_levelled_off(losses):
+            if room >= self._ranking.counts.sum():
+                subsets.append(frozenset(range(len(self._ranking.counts))))
+            elif 0 < room <= _CAREFUL_SIZE and not _has_levelled_off(losses):
                 self._seconds += scale * _SECONDS / n_careful
                 best, *rivals = self._best(room, best)
                 subsets += [best, *rivals] if self._rows >= _ROWS_FOR_RIVALS else [best]
@@ -126,6 +133,8 @@ class SwapSearch:
         chosen = set(subset)
         room -= counts[list(subset)].sum()
         for unit in self._ranking.order:
+            if room <= 0:
+                break
             if unit not in chosen and counts[unit] <= room:
                 chosen.add(unit)
                 room -= counts[unit]
@@ -205,13 +214,15 @@ class SwapSearch:
     def _cost(self, n_columns: int) -> float:
         """Of one round of cross-validation."""
         problem = self._problem
-        return SPLITS_OF_A_ROUND * seconds_to_fit(self._settings, len(problem.y), n_columns, problem.n_classes)
+        return SPLITS_OF_A_ROUND * seconds_to_fit(
+            self._settings, len(problem.y), n_columns, problem.n_classes
+        )
 
     def _can_score(self, count: int, n_columns: int) -> bool:
         return self._seconds >= count * self._cost(n_columns) and time.monotonic() < self._request.deadline
 
 
 def _has_levelled_off(losses: dict[int, float]) -> bool:
-    """Whether the latest size does no better than one of half as many columns. Few would choose a larger one."""
+    """Whether the latest size does no better than one of half as many columns."""
     latest = max(losses, default=0)
     return any(_LEVEL_SIZE <= size <= latest / 2 and loss <= losses[latest] for size, loss in losses.items())

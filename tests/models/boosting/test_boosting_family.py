@@ -8,18 +8,17 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneOut, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 
-from fs_automl import SubsetScorer
+from fs_automl import FeatureSelector, SubsetScorer
 from fs_automl.data.dataset import Dataset
 from fs_automl.metrics.score import Score
 from fs_automl.models.boosting.encoder import LevelEncoder
 from fs_automl.models.boosting.estimators import BoostingClassifier, BoostingRegressor
-from fs_automl.models.boosting.family import BoostingFamily
 from fs_automl.models.boosting.guide import BoostingGuide
 from fs_automl.models.boosting.libraries import is_made_of_trees
 from fs_automl.models.guide import PathRequest
@@ -64,7 +63,7 @@ def test_scores_equal_cross_val_score(n_classes, scoring, cv):
     frame = pd.DataFrame(X)
     frame[[1, 8]] = frame[[1, 8]].map("level {:03.0f}".format)
     model = (BoostingClassifier if n_classes else BoostingRegressor)(max_iter=10, random_state=3)
-    scorer = SubsetScorer(frame, y, cv, n_jobs=2, estimator=BoostingFamily(model), scoring=scoring)
+    scorer = SubsetScorer(frame, y, cv, n_jobs=2, estimator=model, scoring=scoring)
     masks = np.array([[1] * 9, [0, 1, 1, 0, 0, 0, 0, 0, 1], [1] + [0] * 8], bool)
     for mask, score in zip(masks, scorer.scores(masks), strict=True):
         model.set_params(categorical_features=np.flatnonzero(np.isin(np.flatnonzero(mask), [1, 8])))
@@ -82,7 +81,7 @@ def test_a_subjects_name_does_not_help_the_guide_on_other_subjects():
     subjects = np.repeat(np.arange(100), 10)
     X = pd.DataFrame({"subject": [f"s{subject}" for subject in subjects]})
     y = rng.normal(size=100)[subjects]
-    assert guide_of(X, y).losses(np.ones((1, 1), bool))[0] < 0.2
+    assert guide_of(X, y, cv=KFold(5, shuffle=True)).losses(np.ones((1, 1), bool))[0] < 0.2
     assert guide_of(X, y, groups=subjects, cv=GroupKFold(5)).losses(np.ones((1, 1), bool))[0] > 0.95
 
 
@@ -140,6 +139,17 @@ def test_rows_of_weight_zero_have_no_say():
 def test_threads_do_not_change_the_path():
     X, y = linear_table(8, 1000, 20)
     assert path(X, y > 0, [2, 6], n_jobs=2) == path(X, y > 0, [2, 6])
+
+
+@pytest.mark.parametrize("noise", ["sentinel", "cauchy"])
+def test_wild_targets_do_not_change_the_columns(noise):
+    X, y = linear_table(9)
+    if noise == "sentinel":
+        y[5] = 9999
+    else:
+        y += np.random.default_rng(0).standard_cauchy(len(y))
+    selector = FeatureSelector(estimator="boosting", min_features=3, max_features=3, random_state=0)
+    assert selector.fit(X, y).get_support(indices=True).tolist() == [0, 1, 2]
 
 
 def test_trees_are_recognised_inside_pipelines_and_searches():
