@@ -8,17 +8,19 @@ import numpy as np
 Units = tuple[int, ...]
 """Numbers of units, ascending."""
 
+_CELLS_AT_ONCE = 2**16
+
 
 @dataclass(frozen=True)
 class Design:
-    """The inputs of a search, with each unit's features side by side.
+    """Each unit's features lie side by side.
 
     Attributes
     ----------
     features : ndarray of shape (features, rows)
         A row of ones, the features that are always kept, and then each unit's.
     bounds : ndarray of shape (units + 1,)
-        Where each unit's features start, and the last one's end.
+        Where each unit's features start, and where the last one's end.
     """
 
     features: np.ndarray
@@ -29,17 +31,31 @@ class Design:
         """From a matrix (rows, features) and each feature's unit, or -1 for one that is always kept."""
         order = np.argsort(units, kind="stable")
         features = np.ones((len(order) + 1, len(matrix)))
-        features[1:] = matrix.T[order]
+        for rows in _chunks(*matrix.shape):
+            features[1:, rows] = matrix[rows].take(order, axis=1).T
         return cls(features, 1 + np.searchsorted(units[order], np.arange(units.max() + 2)))
 
     @cached_property
     def widths(self) -> np.ndarray:
         return np.diff(self.bounds)
 
+    @cached_property
+    def variances(self) -> np.ndarray:
+        """Of each feature. A constant's is exactly 0."""
+        squares = np.einsum("ij,ij->i", self.features, self.features) / self.features.shape[1]
+        variances = squares - self.means**2
+        return variances * (variances > 1e-10 * squares)
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        return self.features.mean(axis=1)
+
+    def span(self, unit: int) -> slice:
+        return slice(self.bounds[unit], self.bounds[unit + 1])
+
     def positions(self, units: Units) -> np.ndarray:
         """The rows of `features` that a model of these units has."""
-        runs = [np.arange(self.bounds[unit], self.bounds[unit + 1]) for unit in units]
-        return np.concatenate([np.arange(self.bounds[0]), *runs])
+        return np.concatenate([np.arange(self.bounds[0]), *(self._runs[unit] for unit in units)])
 
     def narrowed(self, units: Units) -> "Design":
         """With these units alone, numbered afresh."""
@@ -51,16 +67,32 @@ class Design:
 
     def own_blocks(self, weights: np.ndarray, penalty: float) -> np.ndarray:
         """Each unit's own block of the Hessian, for each row of weights: (weightings, features, widest)."""
+        diagonals = np.hstack(
+            [weights @ (self.features[rows] ** 2).T for rows in _chunks(*self.features.shape)]
+        )
         blocks = np.zeros((len(weights), len(self.features), self.widths.max()))
-        blocks[:, :, 0] = weights @ self._squares.T + penalty
-        for unit in np.flatnonzero(self.widths > 1):
-            start, stop = self.bounds[unit : unit + 2]
-            features = self.features[start:stop]
+        for unit in self._overlapping:
+            features = self.features[self.span(unit)]
             for block, row_weights in zip(blocks, weights, strict=True):
-                block[start:stop, : stop - start] = (features * row_weights) @ features.T
-            blocks[:, np.arange(start, stop), np.arange(stop - start)] += penalty
+                block[self.span(unit), : len(features)] = (features * row_weights) @ features.T
+        positions = np.arange(self.bounds[0], len(self.features))
+        blocks[:, positions, positions - self.bounds[:-1].repeat(self.widths)] = (
+            diagonals[:, positions] + penalty
+        )
         return blocks
 
     @cached_property
-    def _squares(self) -> np.ndarray:
-        return self.features**2
+    def _runs(self) -> list[np.ndarray]:
+        return np.split(np.arange(len(self.features)), self.bounds[:-1])[1:]
+
+    @cached_property
+    def _overlapping(self) -> list[int]:
+        """The units whose blocks are not diagonal. A category's is, since a row has one level."""
+        wide = np.flatnonzero(self.widths > 1).tolist()
+        return [unit for unit in wide if np.count_nonzero(self.features[self.span(unit)], axis=0).max() > 1]
+
+
+def _chunks(n_rows: int, n_columns: int) -> list[slice]:
+    """Slices of a matrix's rows that stay in the CPU's cache, so that no step copies all of it."""
+    size = max(_CELLS_AT_ONCE // n_columns, 8)
+    return [slice(start, start + size) for start in range(0, n_rows, size)]

@@ -40,7 +40,7 @@ class LinearFamily(Family):
     def of(cls, estimator: Any, options: ModelOptions) -> Self | None:
         if estimator == cls.name:
             return cls._named(options)
-        return cls(estimator, None) if is_plain(estimator) else None
+        return cls(estimator, options.scale) if is_plain(estimator) else None
 
     @classmethod
     def standing_in_for(cls, estimator: Any, options: ModelOptions) -> Self | None:
@@ -91,7 +91,7 @@ class LinearFamily(Family):
             splits = data.splitter.held_out(_GUIDE_FOLDS, seed)  # Only a ridge leaves one out for free.
         # A penalty on the user's own units says nothing about standardised columns.
         penalty = 1.0
-        if self.scale and is_plain(self.estimator):
+        if self.scale == _STANDARD and is_plain(self.estimator):
             penalty = self.estimator.alpha if data.classes is None else 1 / self.estimator.C
         return LinearGuide(encoded(data, _STANDARD), data.target, score, splits, penalty, n_jobs)
 

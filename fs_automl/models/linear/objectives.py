@@ -10,6 +10,8 @@ from fs_automl.models.linear import logistic
 from fs_automl.models.linear.design import Design, Units
 from fs_automl.models.linear.moves import add_move_changes
 
+PENALTY = 1.0
+"""That of `Ridge()` and `LogisticRegression()`."""
 _TOLERANCE = 0.01  # Of the log-likelihood. Subsets that differ by less are as good as each other.
 
 
@@ -29,10 +31,9 @@ class Objective(ABC):
     curvature: float
     """The second derivative of a row's loss at the constant guess."""
 
-    def __init__(self, design: Design, weights: np.ndarray, penalty: float) -> None:
+    def __init__(self, design: Design, weights: np.ndarray) -> None:
         self.design = design
         self.weights = weights
-        self.penalty = penalty
 
     @abstractmethod
     def fit(self, units: Units, near: Fit | None) -> Fit:
@@ -45,22 +46,19 @@ class Objective(ABC):
     def degrees_of_freedom(self) -> np.ndarray:
         """How many coefficients each unit has in effect. The penalty leaves little of a rare level's."""
         design = self.design
-        means = design.features @ self.weights / self.weights.sum()
-        blocks = design.own_blocks(self.weights[None], 0.0)[0]
-        spreads = np.maximum(blocks[:, 0] - self.weights.sum() * means**2, 0)[design.bounds[:-1]]
-        freedom = spreads / (spreads + self.penalty / self.curvature)
+        information = self.weights.sum() * self.curvature / PENALTY
+        spreads = information * design.variances[design.bounds[:-1]]
+        freedom = spreads / (spreads + 1)
         for unit in np.flatnonzero(design.widths > 1):
-            start, stop = design.bounds[unit : unit + 2]
-            block = blocks[start:stop, : stop - start]
-            spreads = np.linalg.eigvalsh(block - self.weights.sum() * np.outer(*[means[start:stop]] * 2))
-            freedom[unit] = np.sum(spreads.clip(0) / (spreads.clip(0) + self.penalty / self.curvature))
+            spreads = information * np.linalg.eigvalsh(np.cov(design.features[design.span(unit)], ddof=0))
+            freedom[unit] = np.sum(spreads / (spreads + 1))
         return freedom
 
     def _changes(self, fit: Fit, parts: Iterable[tuple[np.ndarray, ...]], swaps: bool) -> np.ndarray:
         """Sum the moves' changes over independent quadratics: each a (cross, own, coef, descent)."""
         chosen = self.design.local_bounds(fit.units)
         changes = np.zeros((len(chosen), len(self.design.bounds)))
-        penalty = np.diag(logistic.penalties(self.penalty, len(fit.positions)))
+        penalty = np.diag(logistic.penalties(PENALTY, len(fit.positions)))
         for cross, own, coef, descent in parts:
             inverse = np.linalg.inv(cross[fit.positions] + penalty)
             arrays = map(np.ascontiguousarray, (inverse, cross, own, coef, descent))
@@ -73,20 +71,18 @@ class LeastSquares(Objective):
 
     curvature = 1.0
 
-    def __init__(self, design: Design, responses: np.ndarray, weights: np.ndarray, penalty: float) -> None:
-        super().__init__(design, weights, penalty)
+    def __init__(self, design: Design, responses: np.ndarray, weights: np.ndarray) -> None:
+        super().__init__(design, weights)
         responses = responses - weights @ responses / weights.sum()
         self.outputs = responses.shape[1]
         self._total = (weights @ responses**2).sum() or 1.0
         self._products = design.features @ (responses * weights[:, None])
-        self._own = design.own_blocks(weights[None], penalty)[0]
+        self._own = design.own_blocks(weights[None], PENALTY)[0]
         self._gram_rows: dict[int, np.ndarray] = {}
 
     def fit(self, units: Units, near: Fit | None) -> Fit:
         positions = self.design.positions(units)
-        hessian = self._gram(positions)[:, positions] + np.diag(
-            logistic.penalties(self.penalty, len(positions))
-        )
+        hessian = self._gram(positions)[:, positions] + np.diag(logistic.penalties(PENALTY, len(positions)))
         coef = np.linalg.solve(hessian, self._products[positions])
         return Fit(units, positions, coef.T, float(self._deviance(self._error(positions, coef))))
 
@@ -113,8 +109,8 @@ class LeastSquares(Objective):
 class LogLoss(Objective):
     """Logistic or multinomial regression. A forecast is one Newton step, taken for each class on its own."""
 
-    def __init__(self, design: Design, targets: np.ndarray, weights: np.ndarray, penalty: float) -> None:
-        super().__init__(design, weights, penalty)
+    def __init__(self, design: Design, targets: np.ndarray, weights: np.ndarray) -> None:
+        super().__init__(design, weights)
         self._targets = targets
         self.outputs = len(targets)
         shares = targets @ weights / weights.sum()
@@ -129,7 +125,7 @@ class LogLoss(Objective):
             start[:, near.positions] = near.coef
             start = start[:, positions]
         features = self.design.features[positions]
-        penalty = logistic.penalties(self.penalty, len(positions))
+        penalty = logistic.penalties(PENALTY, len(positions))
         coef, objective = logistic.fit(
             features, self._targets, self.weights[None], penalty, start, _TOLERANCE
         )
@@ -141,7 +137,7 @@ class LogLoss(Objective):
         shares = logistic.probabilities(fit.coef @ fitted)
         curvatures = self.weights * shares * (1 - shares)
         descents = (self.weights * (self._targets - shares)) @ features.T
-        blocks = self.design.own_blocks(curvatures, self.penalty)
+        blocks = self.design.own_blocks(curvatures, PENALTY)
         parts = (
             (features @ (fitted * curvature).T, own, coef[:, None], descent[:, None])
             for curvature, own, coef, descent in zip(curvatures, blocks, fit.coef, descents, strict=True)

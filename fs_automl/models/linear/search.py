@@ -13,6 +13,8 @@ CHARGE = 2.0
 """Akaike's charge for a coefficient, which makes the deviance an estimate of that on unseen rows."""
 MOST_FEATURES = 120
 """A subset that grows roughly is not refitted past this many features."""
+TRIES = 3
+"""How many of the moves with the best forecasts are fitted."""
 _LEAST_GAIN = 0.05
 
 
@@ -27,20 +29,17 @@ class SubsetSearch:
         The number of the table's columns in each unit. A size is a sum of these.
     prices : ndarray of shape (units,) or None
         What each unit costs, above zero. Units then enter by their gain for each price.
-    tries : int
-        How many of the moves with the best forecasts are fitted.
     deadline : float
         Past this `time.monotonic()`, subsets only grow.
     """
 
     def __init__(
-        self, objective: Objective, counts: np.ndarray, prices: np.ndarray | None, tries: int, deadline: float
+        self, objective: Objective, counts: np.ndarray, prices: np.ndarray | None, deadline: float
     ) -> None:
         self._objective = objective
         self._counts = counts
         self._has_prices = prices is not None
         self._prices = counts if prices is None else prices
-        self._tries = tries
         self._deadline = deadline
         self._copies = CopyCharges(objective.design)
         self._charges = CHARGE * objective.outputs * objective.degrees_of_freedom() + self._copies.of_kept()
@@ -57,6 +56,7 @@ class SubsetSearch:
         The way down starts from a larger model, and so finds columns that only help together.
         """
         rates = {}
+        self._rate = 0.0
         fit = self._empty
         for size in sizes:
             fit = self._grow(fit, size)
@@ -74,6 +74,10 @@ class SubsetSearch:
             full = [fit for fit in self._fits.values() if self._is_full(fit, size)]
             leaders.append([fit.units for fit in sorted(full, key=self._priced_loss)[:count]])
         return leaders
+
+    def explained(self, size: int) -> float:
+        """How far the best subset of this size lowers the loss."""
+        return self._loss(self._empty) - self._losses[self.best([size], 1)[0][0]]
 
     def order(self, first: Units) -> list[int]:
         """All units: these, and then the others roughly as they would enter."""
@@ -150,7 +154,7 @@ class SubsetSearch:
         """Add the best unit until no other fits within the size."""
         while len(candidates := np.flatnonzero(self._open_units(fit, size))):
             order = np.argsort(self._addition_keys(fit)[candidates], kind="stable")
-            candidates = candidates[order[: self._tries if self._has_time() else 1]]
+            candidates = candidates[order[: TRIES if self._has_time() else 1]]
             grown = [self._fit((*fit.units, unit), fit) for unit in candidates.tolist()]
             changes = np.array([self._loss(larger) for larger in grown]) - self._loss(fit)
             keys = _for_price(changes, self._prices[candidates])
@@ -195,7 +199,7 @@ class SubsetSearch:
             )
             changes[self._counts - self._counts[chosen, None] > size - self._size(chosen)] = np.inf
             best = fit
-            for move in np.argsort(changes, axis=None, kind="stable")[: self._tries].tolist():
+            for move in np.argsort(changes, axis=None, kind="stable")[:TRIES].tolist():
                 at, unit = divmod(move, changes.shape[1])
                 if np.isfinite(changes[at, unit]):
                     rate = self._rate

@@ -27,14 +27,14 @@ def every_move():
 def test_least_squares_forecasts_every_move_as_refitting_does(n_responses):
     X, weights, rng = table(60)
     y = X @ rng.normal(size=(X.shape[1], n_responses)) + rng.normal(size=(60, n_responses))
-    objective = LeastSquares(Design.of(X, UNITS), y, weights, 2.0)
+    objective = LeastSquares(Design.of(X, UNITS), y, weights)
     forecast = objective.forecast(objective.fit(CHOSEN, None), swaps=True)
     total = (weights @ (y - np.average(y, axis=0, weights=weights)) ** 2).sum()
     for move, units in every_move():
         columns = X[:, np.isin(UNITS, [-1, *units])]
-        model = Ridge(2.0).fit(columns, y, weights)
+        model = Ridge().fit(columns, y, weights)
         residuals = y - model.predict(columns).reshape(y.shape)
-        error = (weights @ residuals**2).sum() + 2.0 * (model.coef_**2).sum()
+        error = (weights @ residuals**2).sum() + (model.coef_**2).sum()
         expected = weights.sum() * n_responses * np.log(error / total)
         assert forecast[move] == pytest.approx(expected, rel=1e-7)
         assert objective.fit(units, None).deviance == pytest.approx(expected, rel=1e-7)
@@ -45,7 +45,7 @@ def test_one_newton_step_forecasts_weak_effects_closely(n_classes, error):
     X, weights, rng = table(4000)
     margins = X @ rng.normal(0, 0.1, (X.shape[1], n_classes))
     y = (margins - margins.mean(axis=0) + rng.gumbel(size=margins.shape)).argmax(axis=1)
-    objective = LogLoss(Design.of(X, UNITS), indicators(y, n_classes), weights, 1.0)
+    objective = LogLoss(Design.of(X, UNITS), indicators(y, n_classes), weights)
     fit = objective.fit(CHOSEN, None)
     forecast = objective.forecast(fit, swaps=True) - fit.deviance
     forecasts, changes = np.array(
@@ -56,8 +56,8 @@ def test_one_newton_step_forecasts_weak_effects_closely(n_classes, error):
 
 def test_degrees_of_freedom_are_the_trace_of_each_units_hat_matrix():
     X, _, _ = table(30)
-    objective = LeastSquares(Design.of(X, UNITS), X[:, :1], np.ones(30), 5.0)
+    objective = LeastSquares(Design.of(X, UNITS), X[:, :1], np.ones(30))
     for unit, freedom in enumerate(objective.degrees_of_freedom()):
         columns = X[:, unit == UNITS]
-        hat = Ridge(5.0).fit(columns, np.eye(30)).predict(columns)
+        hat = Ridge().fit(columns, np.eye(30)).predict(columns)
         assert freedom == pytest.approx(hat.trace() - 1)
