@@ -1,4 +1,4 @@
-"""Selectors for a linear model: the peers, as their users would call them."""
+"""Selectors for a linear model: ours, and the peers as their users would call them."""
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -6,6 +6,7 @@ from sklearn.linear_model import Lasso, LogisticRegression, MultiTaskLasso
 from sklearn.preprocessing import scale
 
 from benchmarks.families.protocol import is_regression, linear_encoder
+from fs_automl import FeatureSelector
 
 
 def encoded(X):
@@ -80,4 +81,11 @@ def forest_importances(X, y, sizes, seed):
     return [order[:size] for size in sizes]
 
 
-SELECTORS = {"abess": best_subset, "lasso": lasso_order, "forest": forest_importances}
+def ours(X, y, sizes, seed, estimator="linear"):
+    scoring = "r2" if is_regression(y) else "roc_auc_ovr" if y.max() > 1 else "roc_auc"
+    options = {"estimator": estimator, "scoring": scoring, "random_state": seed}
+    selectors = [FeatureSelector(min_features=size, max_features=size, **options) for size in sizes]
+    return [selector.fit(X, y).get_support(indices=True) for selector in selectors]
+
+
+SELECTORS = {"fs-automl": ours, "abess": best_subset, "lasso": lasso_order, "forest": forest_importances}

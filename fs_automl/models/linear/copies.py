@@ -39,7 +39,8 @@ class CopyCharges:
         cross = (design.features[span] - design.means[span, None]) @ design.features.T
         own = cross[:, span]
         # A category's levels add up to a constant, so its own block is singular.
-        slopes = np.linalg.solve(own + 1e-9 * (abs(own.trace()) or 1) * np.eye(len(own)), cross)
+        own = own + 1e-9 * (abs(own.trace()) or 1) * np.eye(len(own))
+        slopes = cross / own if len(own) == 1 else np.linalg.solve(own, cross)
         explained = np.add.reduceat((slopes * cross).sum(axis=0), design.bounds[:-1])
         shares = np.divide(explained, self._totals, out=np.ones_like(explained), where=self._totals > 0)
         return np.where(shares > _NEAR_COPY, _CHARGE / np.maximum(1 - shares, 1e-6), 0)

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from fs_automl.models.linear.products import inner_products
+
 Units = tuple[int, ...]
 """Numbers of units, ascending."""
 
@@ -55,7 +57,9 @@ class Design:
 
     def positions(self, units: Units) -> np.ndarray:
         """The rows of `features` that a model of these units has."""
-        return np.concatenate([np.arange(self.bounds[0]), *(self._runs[unit] for unit in units)])
+        is_used = np.zeros(len(self.bounds), bool)
+        is_used[[*units, -1]] = True
+        return is_used[self._units].nonzero()[0]
 
     def narrowed(self, units: Units) -> "Design":
         """With these units alone, numbered afresh."""
@@ -74,16 +78,19 @@ class Design:
         for unit in self._overlapping:
             features = self.features[self.span(unit)]
             for block, row_weights in zip(blocks, weights, strict=True):
-                block[self.span(unit), : len(features)] = (features * row_weights) @ features.T
+                block[self.span(unit), : len(features)] = inner_products(
+                    features, features, row_weights, True
+                )
         positions = np.arange(self.bounds[0], len(self.features))
-        blocks[:, positions, positions - self.bounds[:-1].repeat(self.widths)] = (
+        blocks[:, positions, positions - self.bounds[self._units[positions]]] = (
             diagonals[:, positions] + penalty
         )
         return blocks
 
     @cached_property
-    def _runs(self) -> list[np.ndarray]:
-        return np.split(np.arange(len(self.features)), self.bounds[:-1])[1:]
+    def _units(self) -> np.ndarray:
+        """Each feature's unit, or -1."""
+        return np.arange(-1, len(self.widths)).repeat([self.bounds[0], *self.widths])
 
     @cached_property
     def _overlapping(self) -> list[int]:

@@ -1,7 +1,8 @@
 """Ridge, logistic and multinomial regression as a family."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from fs_automl.models.encoder import TableEncoder, encoded
 from fs_automl.models.family import ESTIMATOR, Family, Fitted, ModelOptions
 from fs_automl.models.fitting import fit_copy, seeded
 from fs_automl.models.guide import Guide
+from fs_automl.models.inputs import AUTO, notes_as_given, notes_prepared, settled_scale
 from fs_automl.models.linear.estimators import is_linear, is_plain
 from fs_automl.models.linear.folds import Folds, LogisticFolds, RidgeFolds
 from fs_automl.models.linear.guide import LinearGuide
@@ -24,8 +26,10 @@ from fs_automl.models.validation import RefitValidation, Validation
 from fs_automl.ranges import Range, Ranges
 
 _STANDARD = "standard"
-_TOLERANCE = 2e-10
+_TOLERANCE = 5e-9
 _MOST_DENSE_CELLS = 2e7
+_MOST_DENSE_COLUMNS = 300
+"""A larger sparse table is left to scikit-learn's sparse solvers."""
 _GUIDE_FOLDS = 10
 
 
@@ -51,6 +55,17 @@ class LinearFamily(Family):
         estimator = Ridge() if options.regression else LogisticRegression(tol=1e-6, max_iter=1000)
         return cls(estimator, options.scale and _STANDARD, named=True)
 
+    def for_data(self, data: Dataset, constraints: Callable[[], Any] | None = None) -> Self:
+        family = super().for_data(data, constraints)
+        return replace(family, scale=settled_scale(data)) if self.scale == AUTO else family
+
+    def notes(self, data: Dataset) -> list[str]:
+        if self.named:
+            return []
+        if self.scale is None and settled_scale(data) is None:
+            return notes_as_given(self.estimator, data.table)
+        return notes_prepared(self.estimator, self.scale)
+
     def cost(self, n_rows: float, n_columns: int) -> float:
         width = min(n_columns / 2 + 1, 500)
         if isinstance(self.estimator, Ridge):
@@ -72,7 +87,9 @@ class LinearFamily(Family):
         self, data: Dataset, score: Score, splits: Splits, seed: int, n_jobs: int | None
     ) -> Validation:
         encoder, X = encoded(data, self.scale, keep_sparse=True)
-        stays_sparse = sparse.issparse(X) and np.prod(X.shape) > _MOST_DENSE_CELLS
+        stays_sparse = sparse.issparse(X) and (
+            X.shape[1] > _MOST_DENSE_COLUMNS or np.prod(X.shape) > _MOST_DENSE_CELLS
+        )
         if self.refits(score) or stays_sparse or not self._converges(X, data):
             estimator = seeded(self.estimator, seed)
             pairs = as_pairs(splits, len(data))

@@ -12,6 +12,7 @@ from scipy.linalg import solve_triangular
 from fs_automl.data.splits import Pairs, Splits
 from fs_automl.models.linear import logistic
 from fs_automl.models.linear.lanes import FOLDS
+from fs_automl.models.linear.products import inner_products
 from fs_automl.models.linear.ridge import Grams
 from fs_automl.parallel.threads import thread_map
 
@@ -19,6 +20,7 @@ _GRAM_CELLS = 2**22
 """The most numbers in all splits' training matrices. Past it, each mask makes its own."""
 _CHUNK_CELLS = 2**19
 """So many predictions are held at once."""
+_SHARED_HESSIAN_COLUMNS = 300
 _WORTH_A_THREAD = 2000
 """With fewer predictions for a mask, most of the time goes to Python."""
 
@@ -185,14 +187,20 @@ class LogisticFolds(Folds):
         at_once = int(np.clip(_CHUNK_CELLS // (self.outputs * len(y)), 1, 10))
         self._batches = list(pairwise([*range(0, n_splits, at_once), n_splits]))
         self._first_weights = self._training_weights(*self._batches[0])
+        self._mean_weights = self._first_weights.mean(axis=0, keepdims=True)
+        self._constant_guess = logistic.constant_guess(self._targets, self._weights, 1)
 
     def _predict(self, mask: np.ndarray) -> np.ndarray:
         features = self._features(mask)
         penalty = logistic.penalties(self._penalty, len(features))
-        start = logistic.constant_guess(self._targets, self._weights, len(features))
+        start = np.zeros((self.outputs, len(features)))
+        start[:, :1] = self._constant_guess
         if len(self._bounds) > 2:  # One rough fit brings every split's fit near its end.
-            weights = self._first_weights.mean(axis=0, keepdims=True)
-            (start,), _ = logistic.fit(features, self._targets, weights, penalty, start, self._weights.mean())
+            inverses = self._first_inverses(mask, penalty)
+            rough = self._weights.mean()
+            (start,), _ = logistic.fit(
+                features, self._targets, self._mean_weights, penalty, start, rough, inverses
+            )
         margins = np.empty((self.outputs, len(self.tested)))
         for first, last in self._batches:
             weights = self._training_weights(first, last) if first else self._first_weights
@@ -202,6 +210,19 @@ class LogisticFolds(Folds):
             for coef, (begin, end) in zip(coefs, pairwise(self._bounds[first : last + 1]), strict=True):
                 margins[:, begin:end] = _margins(coef, features, self.tested[begin:end])
         return margins
+
+    def _first_inverses(self, mask: np.ndarray, penalty: np.ndarray) -> np.ndarray | None:
+        """At the constant guess all rows curve alike, so every mask's Hessian is part of one matrix."""
+        if len(mask) > min(_SHARED_HESSIAN_COLUMNS, len(self._y)):
+            return None
+        chosen = np.append(True, mask).nonzero()[0]
+        return logistic.penalised_inverses(self._first_hessian[None, chosen[:, None], chosen], penalty)
+
+    @cached_property
+    def _first_hessian(self) -> np.ndarray:
+        shares = logistic.probabilities(self._constant_guess)
+        curvatures = self._mean_weights[0] * np.mean(shares * (1 - shares))
+        return inner_products(self._all_features, self._all_features, curvatures, True)
 
 
 def _margins(coef: np.ndarray, features: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from fs_automl.models.linear.validation import squared_errors
 _FEWEST_IN_CLASS = 5
 _MULTINOMIAL_WORK = 40_000
 """Past this many rows times classes, and four classes, discriminant analysis stands in for the model."""
-_TOLERANCE = 1e-7
+_TOLERANCE = 1e-6
 
 
 class LinearGuide(Guide):

@@ -7,8 +7,13 @@ for the intercept. Two classes have one output, the log-odds of the second; more
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from fs_automl.compiling import compiled
-from fs_automl.models.simd import subroutine
+from fs_automl.compiling import compiled_with
+from fs_automl.models.linear.products import (
+    inner_products,
+    vectorised,
+    write_combinations,
+    write_inner_products,
+)
 
 INTERCEPT_PENALTY = 1e-9
 """This share of the penalty keeps the intercept finite for a class that has no training rows."""
@@ -50,11 +55,15 @@ def inverse_hessians(
     curvatures = weights * shares * (1 - shares)
     if coef.size * features.size > _HESSIAN_WORK:
         curvatures = curvatures.mean(axis=0, keepdims=True)
-    hessians = np.empty((len(curvatures), len(features), len(features)))
-    for hessian, curvature in zip(hessians, curvatures, strict=True):
-        np.matmul(features * curvature, features.T, out=hessian)
-        # The relative part keeps copies of a column invertible, however large their values are.
-        hessian.flat[:: len(features) + 1] += penalty + 1e-12 * hessian.diagonal()
+    hessians = np.array([inner_products(features, features, curvature, True) for curvature in curvatures])
+    return penalised_inverses(hessians, penalty)
+
+
+def penalised_inverses(hessians: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+    """Add the penalty to each matrix, in place, and invert it."""
+    diagonals = hessians.reshape(len(hessians), -1)[:, :: len(penalty) + 1]
+    # The relative part keeps copies of a column invertible, however large their values are.
+    diagonals += penalty + 1e-12 * diagonals
     return np.linalg.inv(hessians)
 
 
@@ -65,6 +74,7 @@ def fit(
     penalty: np.ndarray,
     start: np.ndarray,
     tolerance: float,
+    inverses: np.ndarray | None = None,
 ) -> tuple[np.ndarray, float]:
     """Minimise the weighted log loss plus half of the penalised squares of the coefficients.
 
@@ -73,7 +83,7 @@ def fit(
     features : ndarray of shape (coefficients, rows)
         The inputs, led by a row of ones.
     targets : ndarray of shape (outputs, rows)
-        Each row's `indicators`, or probabilities in their place.
+        The classes, as `indicators`.
     weights : ndarray of shape (fits, rows)
         Each row's weight in each fit. The fits should be alike, as those of a cross-validation are.
     penalty : ndarray of shape (coefficients,)
@@ -82,6 +92,8 @@ def fit(
         Where every fit starts.
     tolerance : float
         The fits end when the next step promises to lower the sum of their objectives by less.
+    inverses : ndarray, default=None
+        The `inverse_hessians` at the start, if they are known.
 
     Returns
     -------
@@ -89,10 +101,12 @@ def fit(
     objective : float
         The sum over the fits.
     """
+    features = np.ascontiguousarray(features)
     coef = np.repeat(start[None], len(weights), axis=0)
-    mean_weights = weights.mean(axis=0)
+    mean_weights = weights[0] if len(weights) == 1 else weights.sum(axis=0) / len(weights)
     for round_ in range(_MAX_ROUNDS):
-        inverses = inverse_hessians(features, mean_weights, penalty, coef[0])
+        if round_ or inverses is None:
+            inverses = inverse_hessians(features, mean_weights, penalty, coef[0])
         steps = _FIRST_STEPS * len(start[:4]) * (round_ + 1)
         objective, converged = _descend(features, targets, weights, penalty, inverses, coef, tolerance, steps)
         if converged:
@@ -100,7 +114,7 @@ def fit(
     return coef, objective
 
 
-@compiled
+@compiled_with("fs_automl.models.linear", "products.py")
 def _descend(
     features: np.ndarray,
     targets: np.ndarray,
@@ -134,7 +148,8 @@ def _descend(
             _combine(direction, 1.0, parts[at] - back, moves[at])
         slope = _dot(gradient, direction)
         if not -slope / 2 > tolerance:
-            return objective, True
+            _combine(point, 1.0, 1.0, direction)  # So short a step needs no check.
+            return objective + slope / 2, True
 
         at = step % _HISTORY
         _combine(changes[at], 0.0, -1.0, gradient)
@@ -154,19 +169,22 @@ def _descend(
     return objective, False
 
 
-@subroutine
+@vectorised
 def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    return np.dot(a, b)
+    total = 0.0
+    for index in range(len(a)):
+        total += a[index] * b[index]
+    return total
 
 
-@subroutine
+@vectorised
 def _combine(target: np.ndarray, kept: float, factor: float, source: np.ndarray) -> None:
     """Set `target` to kept * target + factor * source. Its old values are not read if `kept` is 0."""
     for index in range(len(target)):
         target[index] = (kept * target[index] if kept else 0.0) + factor * source[index]
 
 
-@subroutine
+@vectorised
 def _precondition(inverses: np.ndarray, direction: np.ndarray, outputs: int) -> None:
     """Multiply each output's part by its inverse Hessian."""
     width = inverses.shape[1]
@@ -174,7 +192,8 @@ def _precondition(inverses: np.ndarray, direction: np.ndarray, outputs: int) -> 
     for start in range(0, len(direction), outputs * width):
         for output in range(outputs):
             part = direction[start + output * width : start + (output + 1) * width]
-            np.dot(inverses[output % len(inverses)], part, product[output])
+            for index in range(width):
+                product[output, index] = _dot(inverses[output % len(inverses), index], part)
         for index in range(width):
             # A shift that all classes share changes no probability, and is zero at the optimum.
             shared = 0.0
@@ -184,7 +203,7 @@ def _precondition(inverses: np.ndarray, direction: np.ndarray, outputs: int) -> 
                 direction[start + output * width + index] = product[output, index] - shared
 
 
-@subroutine
+@vectorised
 def _objective(
     features: np.ndarray,
     targets: np.ndarray,
@@ -198,7 +217,7 @@ def _objective(
     shape = (len(margins), len(features))
     outputs = len(targets)
     losses = np.empty(targets.shape[1])
-    np.dot(point.reshape(shape), features, margins)
+    write_combinations(point.reshape(shape), features, margins)
     total = 0.0
     for index in range(len(weights)):
         if outputs == 1:
@@ -208,7 +227,9 @@ def _objective(
                 margins[index * outputs : (index + 1) * outputs], targets, weights[index], losses
             )
         total += _dot(losses, weights[index])
-    np.dot(margins, features.T, gradient.reshape(shape))
+    for row in range(len(losses)):
+        losses[row] = 1.0  # The residuals hold their weights already.
+    write_inner_products(margins, features, losses, np.bool_(False), gradient.reshape(shape))
     for start in range(0, len(point), len(penalty)):
         for index in range(len(penalty)):
             pull = penalty[index] * point[start + index]
@@ -217,7 +238,7 @@ def _objective(
     return total
 
 
-@subroutine
+@vectorised
 def _binary_residuals(
     margins: np.ndarray, targets: np.ndarray, weights: np.ndarray, losses: np.ndarray
 ) -> None:
@@ -229,7 +250,7 @@ def _binary_residuals(
         margins[row] = weights[row] * ((1.0 if margin > 0 else odds) / (1 + odds) - targets[row])
 
 
-@subroutine
+@vectorised
 def _softmax_residuals(
     margins: np.ndarray, targets: np.ndarray, weights: np.ndarray, losses: np.ndarray
 ) -> None:
@@ -261,7 +282,7 @@ def _softmax_residuals(
 # The library's exp and log are calls, which keep a loop from using vector instructions. These are not.
 
 
-@subroutine
+@vectorised
 def _exp(x: float) -> float:
     """exp(x) for x <= 0, within 1e-13: Taylor's series at x / 64, squared six times."""
     small = (x if x > -40 else -40.0) / 64
@@ -273,7 +294,7 @@ def _exp(x: float) -> float:
     return value
 
 
-@subroutine
+@vectorised
 def _log1p(x: float) -> float:
     """log(1 + x) for x in 0..1, within 1e-11: the series of 2 atanh(x / (2 + x))."""
     ratio = x / (2 + x)

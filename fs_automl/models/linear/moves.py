@@ -15,6 +15,7 @@ _LEAST_PIVOT = 1e-11
 def add_move_changes(
     inverse: np.ndarray,
     cross: np.ndarray,
+    slopes: np.ndarray,
     own: np.ndarray,
     coef: np.ndarray,
     descent: np.ndarray,
@@ -35,6 +36,8 @@ def add_move_changes(
         The inverse of H_SS.
     cross : ndarray of shape (all, fitted)
         The Hessian between all coefficients and the fitted ones.
+    slopes : ndarray of shape (all, fitted)
+        `cross @ inverse`.
     own : ndarray of shape (all, widest unit)
         Each unit's own block of the Hessian.
     coef : ndarray of shape (fitted, responses)
@@ -50,7 +53,6 @@ def add_move_changes(
     """
     responses = coef.shape[1]
     fitted = len(inverse)
-    slopes = np.dot(cross, inverse)
     widest = own.shape[1]
 
     # Each chosen unit's coefficients and slopes, scaled so that sums of their products give the terms.

@@ -9,6 +9,7 @@ import numpy as np
 from fs_automl.models.linear import logistic
 from fs_automl.models.linear.design import Design, Units
 from fs_automl.models.linear.moves import add_move_changes
+from fs_automl.models.linear.products import inner_products
 
 PENALTY = 1.0
 """That of `Ridge()` and `LogisticRegression()`."""
@@ -61,7 +62,7 @@ class Objective(ABC):
         penalty = np.diag(logistic.penalties(PENALTY, len(fit.positions)))
         for cross, own, coef, descent in parts:
             inverse = np.linalg.inv(cross[fit.positions] + penalty)
-            arrays = map(np.ascontiguousarray, (inverse, cross, own, coef, descent))
+            arrays = map(np.ascontiguousarray, (inverse, cross, cross @ inverse, own, coef, descent))
             add_move_changes(*arrays, chosen, self.design.bounds, swaps, changes)
         return changes
 
@@ -139,7 +140,7 @@ class LogLoss(Objective):
         descents = (self.weights * (self._targets - shares)) @ features.T
         blocks = self.design.own_blocks(curvatures, PENALTY)
         parts = (
-            (features @ (fitted * curvature).T, own, coef[:, None], descent[:, None])
+            (inner_products(fitted, features, curvature, False).T, own, coef[:, None], descent[:, None])
             for curvature, own, coef, descent in zip(curvatures, blocks, fit.coef, descents, strict=True)
         )
         return fit.deviance + self._changes(fit, parts, swaps)

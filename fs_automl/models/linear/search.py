@@ -1,6 +1,7 @@
 """The best subset of each size: forward and backward steps with swaps, each confirmed by an exact fit."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -15,6 +16,8 @@ MOST_FEATURES = 120
 """A subset that grows roughly is not refitted past this many features."""
 TRIES = 3
 """How many of the moves with the best forecasts are fitted."""
+_WAY_DOWN = 45
+"""The size at which the way down starts."""
 _LEAST_GAIN = 0.05
 
 
@@ -44,8 +47,9 @@ class SubsetSearch:
         self._copies = CopyCharges(objective.design)
         self._charges = CHARGE * objective.outputs * objective.degrees_of_freedom() + self._copies.of_kept()
         self._fits: dict[Units, Fit] = {}
+        self._fits_by_size: defaultdict[int, list[Fit]] = defaultdict(list)
         self._losses: dict[Units, float] = {}
-        self._forecasts: dict[Units, np.ndarray] = {}
+        self._forecasts: dict[tuple[Units, bool], np.ndarray] = {}
         self._rate = 0.0
         """What a price of 1 is worth in loss at this size: as much as the last unit to enter gave for it."""
         self._empty = self._fit((), None)
@@ -63,7 +67,7 @@ class SubsetSearch:
             rates[size] = self._rate
             fit = self._swap(fit, size)
         if self._has_time():
-            fit = self._grow_roughly(fit, 2 * sizes[-1] + 20)
+            fit = self._grow_roughly(fit, max(_WAY_DOWN, sizes[-1] + 10))
             for size in reversed(sizes):
                 fit = self._grow(self._shrink(fit, size), size)
                 self._rate = rates[size]
@@ -71,7 +75,7 @@ class SubsetSearch:
         leaders = []
         for size in sizes:
             self._rate = rates[size]
-            full = [fit for fit in self._fits.values() if self._is_full(fit, size)]
+            full = [fit for fit in self._fits_near(size) if not self._open_units(fit, size).any()]
             leaders.append([fit.units for fit in sorted(full, key=self._priced_loss)[:count]])
         return leaders
 
@@ -104,7 +108,7 @@ class SubsetSearch:
         return time.monotonic() < self._deadline
 
     def _size(self, units: Iterable[int]) -> int:
-        return int(self._counts[list(units)].sum())
+        return sum(map(self._counts.item, units))
 
     def _open_units(self, fit: Fit, size: int) -> np.ndarray:
         """Which units could join the fit within this size."""
@@ -112,16 +116,19 @@ class SubsetSearch:
         is_open[list(fit.units)] = False
         return is_open
 
-    def _is_full(self, fit: Fit, size: int) -> bool:
-        if not size - self._counts.max() < self._size(fit.units) <= size:
-            return len(fit.units) == len(self._counts) and self._size(fit.units) <= size
-        return not self._open_units(fit, size).any()
+    def _fits_near(self, size: int) -> list[Fit]:
+        """Those within the size that leave less room than the largest unit needs."""
+        size = min(size, self._counts.sum())
+        return [
+            fit for near in range(size, size - self._counts.max(), -1) for fit in self._fits_by_size[near]
+        ]
 
     def _fit(self, units: Iterable[int], near: Fit | None) -> Fit:
         key = tuple(sorted(units))
         if key not in self._fits:
             fit = self._fits[key] = self._objective.fit(key, near)
             charge = self._charges[list(key)].sum() + self._copies.of(key)[:, list(key)].sum() / 2
+            self._fits_by_size[self._size(key)].append(fit)
             self._losses[key] = fit.deviance + charge
         return self._fits[key]
 
@@ -133,8 +140,9 @@ class SubsetSearch:
 
     def _changes(self, fit: Fit, swaps: bool) -> np.ndarray:
         """The forecast change in the loss from each move, laid out as `Objective.forecast` is."""
-        if fit.units in self._forecasts:
-            return self._forecasts[fit.units]
+        for key in (fit.units, True), (fit.units, swaps):
+            if key in self._forecasts:
+                return self._forecasts[key]
         chosen = list(fit.units)
         changes = self._objective.forecast(fit, swaps) - fit.deviance
         copies = self._copies.of(fit.units)
@@ -143,8 +151,7 @@ class SubsetSearch:
         changes[:-1, :-1] -= copies
         changes[:-1] -= charges[chosen, None]
         changes[:, chosen] = np.inf
-        if swaps:
-            self._forecasts[fit.units] = changes
+        self._forecasts[fit.units, swaps] = changes
         return changes
 
     def _addition_keys(self, fit: Fit) -> np.ndarray:
