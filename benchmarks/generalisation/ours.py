@@ -21,9 +21,6 @@ def _tuned(X, y, seed, **options):
 
 OURS = {
     "auto": _once,
-    "auto-linear": partial(_once, estimator="linear"),
-    "auto-forest": partial(_once, estimator="forest"),
-    "auto-tuned": _tuned,
     "lrgoa": partial(_once, algo="lrgoa", max_evaluations=2000),
     "lrgoa-protected": partial(_once, algo="lrgoa", max_evaluations=2000, guide=True, consensus=True),
     "lrgoa-tuned": partial(_tuned, algo="lrgoa"),

@@ -6,8 +6,10 @@ search is repeated on each of a few splits, and its subset of each size is score
 
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from joblib import effective_n_jobs
 from scipy.optimize import isotonic_regression
 
 from fs_automl.data.dataset import Dataset
@@ -15,11 +17,12 @@ from fs_automl.data.splits import Indices
 from fs_automl.metrics.score import Score
 from fs_automl.models.delivery import held_out_scores
 from fs_automl.models.family import Family
+from fs_automl.parallel.threads import thread_map
 
-TOLERANCE = 0.002
+TOLERANCE = 0.003
 """The loss that a larger subset must save, beyond the price of its columns."""
-SAFETY = 0.5
-"""The share of `max_loss` that may be used up on the held-out rows. The rest covers their noise."""
+SAFETY = 0.9
+"""The share of `max_loss` that may be used up. The splits err on the safe side too, having fewer rows."""
 _AT_ONCE = 4
 
 HeldOutSubset = tuple[Indices, Indices, np.ndarray]
@@ -49,7 +52,8 @@ class SizeJudge:
         losses = np.empty(0)
         while len(losses) < len(sizes):
             span = slice(len(losses), len(losses) + _AT_ONCE)
-            found = [score.loss(self._scores(score, span), self.data) for score in scores]
+            by_score = zip(scores, self._scores(scores, span), strict=True)
+            found = [score.loss(values, self.data) for score, values in by_score]
             losses = np.append(losses, np.mean(found, axis=0))
             # Far past the best size so far, larger subsets are slow to score and seldom gain.
             best = sizes[np.nan_to_num(losses + prices[: len(losses)], nan=np.inf).argmin()]
@@ -59,32 +63,38 @@ class SizeJudge:
 
     def within(self, max_loss: float, score: Score, n_sizes: int) -> int | None:
         """The position of the smallest size that is safely within `max_loss` of all columns, if any is."""
-        reference = np.mean([self._all_columns(score, front) for front in self.fronts])
+        everything = np.ones(self.data.n_columns, bool)
+        reference = np.mean([self._fitted_scores([score], front, everything) for front in self.fronts])
         gaps = np.empty(0)
         while len(gaps) < n_sizes:
-            gaps = np.append(gaps, reference - self._scores(score, slice(len(gaps), len(gaps) + _AT_ONCE)))
+            gaps = np.append(
+                gaps, reference - self._scores([score], slice(len(gaps), len(gaps) + _AT_ONCE))[0]
+            )
             chosen = first_within(gaps, max_loss)
-            # One size may pass by luck, so two more must bear it out.
-            if (chosen is not None and chosen + 2 < len(gaps)) or time.monotonic() > self.deadline:
+            # One size may pass by luck, so several more must bear it out.
+            if (chosen is not None and chosen + _AT_ONCE <= len(gaps)) or time.monotonic() > self.deadline:
                 break
         return chosen
 
-    def _scores(self, score: Score, span: slice) -> np.ndarray:
-        """The mean over the splits, for some of the sizes."""
-        scores = []
-        for front in self.fronts:
-            masks = front.masks[span]
-            used = masks.sum(axis=0) > 0
-            split = [(front.train, front.test)]
-            validation = self.family.limited_to(len(front.train)).validation(
-                self.data.select(used), score, split, self.seed, self.n_jobs
-            )
-            scores.append(validation.scores(masks.compress(used, axis=1)))
-        return np.mean(scores, axis=0)
+    def _scores(self, scores: list[Score], span: slice) -> np.ndarray:
+        """A row for each score, and a column for each of these sizes. Each is a mean over the splits."""
+        return np.mean([self._on_split(scores, front, front.masks[span]) for front in self.fronts], axis=0)
 
-    def _all_columns(self, score: Score, front: HeldOutFront) -> float:
-        train = self.data.take(front.train)
-        return held_out_scores(self.family, train, self.data.take(front.test), [score], self.seed)[0]
+    def _on_split(self, scores: list[Score], front: HeldOutFront, masks: np.ndarray) -> np.ndarray:
+        if len(scores) > 1 and len(scores[0].exponents) <= 1 and self.family.refits(scores[0]):
+            # One fit then serves all the scores.
+            fit = partial(self._fitted_scores, scores, front)
+            return np.transpose(thread_map(fit, masks, effective_n_jobs(self.n_jobs)))
+        used = masks.sum(axis=0) > 0
+        data = self.data.select(used)
+        family = self.family.limited_to(len(front.train))
+        split = [(front.train, front.test)]
+        validations = [family.validation(data, score, split, self.seed, self.n_jobs) for score in scores]
+        return np.array([validation.scores(masks.compress(used, axis=1)) for validation in validations])
+
+    def _fitted_scores(self, scores: list[Score], front: HeldOutFront, mask: np.ndarray) -> list[float]:
+        data = self.data.select(mask)
+        return held_out_scores(self.family, data.take(front.train), data.take(front.test), scores, self.seed)
 
 
 def best_trade_off(losses: np.ndarray, sizes: np.ndarray, prices: np.ndarray) -> int:
@@ -97,7 +107,10 @@ def best_trade_off(losses: np.ndarray, sizes: np.ndarray, prices: np.ndarray) ->
 
 
 def first_within(gaps: np.ndarray, max_loss: float) -> int | None:
-    passes = _falling(_without_gaps(gaps)) <= SAFETY * max_loss + 1e-12
+    """`gaps` are how far each size falls short of all columns."""
+    gaps = _falling(_without_gaps(gaps))
+    # Where subsets beat all columns, that model may just have been unlucky, so its slack is not spent.
+    passes = gaps <= max(SAFETY * max_loss + min(gaps[-1], 0), 0) + 1e-12
     return int(passes.argmax()) if passes.any() else None
 
 

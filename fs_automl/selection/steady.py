@@ -8,12 +8,19 @@ from fs_automl.metrics.batched import METRICS
 from fs_automl.metrics.score import Score
 
 _MANY_ROWS = 2_000
+_MOST_CLASSES = 50
+"""With more, ROC AUC is slow, and close to 1 for any subset."""
 
 
 def steady_scores(score: Score, data: Dataset, pairs: Pairs) -> list[Score]:
     """A score of predicted labels moves only when one flips, so ROC AUC gets an equal say beside it."""
     metric = METRICS.get(score.name)
-    if data.classes is None or metric is None or metric.output != "label":
+    if (
+        data.classes is None
+        or len(data.classes) > _MOST_CLASSES
+        or metric is None
+        or metric.output != "label"
+    ):
         return [score]
     area = Score.of("roc_auc" if len(data.classes) == 2 else "roc_auc_ovr", data.target)
     return [score, area] if all(area.is_defined_on(data.target.take(test)) for _, test in pairs) else [score]

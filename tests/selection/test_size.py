@@ -48,7 +48,7 @@ def test_max_loss_gives_few_columns_that_truly_lose_no_more(estimator, max_loss,
 @pytest.mark.parametrize("algo", ["auto", "lrgoa"])
 def test_max_loss_holds_for_the_knn(algo):
     X, y = falling_effects(600)
-    assert selected(X.iloc[:, :6], y, algo=algo, max_loss=0.25, iterations=10) == "abc"
+    assert selected(X.iloc[:, :6], y, algo=algo, max_loss=0.1, iterations=10) == "abc"
 
 
 @pytest.mark.parametrize("estimator", ["linear", "boosting"])

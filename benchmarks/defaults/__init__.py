@@ -1,0 +1,1 @@
+"""What the defaults deliver on unseen rows."""
