@@ -8,6 +8,7 @@ from fs_automl.autologging import without_autologging
 from fs_automl.checks import check_choice
 from fs_automl.collecting import without_garbage_collection
 from fs_automl.evaluation.nested import TuneJob
+from fs_automl.tracking.tuning.arguments import Arguments
 from fs_automl.tracking.tuning.result import Destination, Result, Source
 from fs_automl.tuning.defaults import with_default_estimator
 from fs_automl.tuning.selector import TunedFeatureSelector
@@ -117,11 +118,12 @@ def tune(
         algo, n_trials=n_trials, n_jobs=n_jobs, random_state=random_state, **options
     )
     source = Source.of(str(data_name), data)
+    kept = Arguments.of(y, arguments | {"algo": algo, "n_trials": n_trials})
 
     with without_autologging(), TuneJob(selector, data, outer_folds, started) as job:
 
         def work() -> Result:
-            return Result.of(job.run(progress=progress), source, destination)
+            return Result.of(job.run(progress=progress), source, destination, kept)
 
         if not track:
             return work()

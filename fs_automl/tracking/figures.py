@@ -47,10 +47,10 @@ def style(axes: Axes, title: str, x_label: str, y_label: str) -> None:
     axes.set_axisbelow(True)
 
 
-def legend(figure: Figure, artists: Iterable[Artist], names: Iterable[str]) -> None:
+def legend(figure: Figure, artists: Iterable[Artist], names: Iterable[str], columns: int = 3) -> None:
     """Name the artists below the plot."""
     figure.legend(
-        list(artists), list(names), loc="outside lower center", ncols=3, frameon=False, fontsize=8.5
+        list(artists), list(names), loc="outside lower center", ncols=columns, frameon=False, fontsize=8.5
     )
 
 

@@ -1,6 +1,7 @@
 """Self-contained HTML pages. Everything put into a template is escaped."""
 
 import base64
+from math import isfinite
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -21,3 +22,4 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters["image"] = lambda png: f"data:image/png;base64,{base64.b64encode(png).decode()}"
+_TEMPLATES.tests["known"] = isfinite

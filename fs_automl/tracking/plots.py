@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from fs_automl.algorithms.contract import Floats
 from fs_automl.search.driver import best_after
 from fs_automl.tracking.curves import common_steps
-from fs_automl.tracking.figures import BLUE, GREY, INK, ORANGE, labels, legend, new_plot
+from fs_automl.tracking.figures import BLUE, GREEN, GREY, INK, ORANGE, labels, legend, new_plot
 from fs_automl.tuning.trials import Search
 
 _MOST_BARS = 15
-_LEGEND: dict[str, Any] = {"loc": "outside lower center", "ncols": 3, "frameon": False, "fontsize": 8.5}
 
 
 def convergence_plot(searches: Mapping[str, Sequence[Search]], scoring: str) -> Figure:
@@ -45,24 +45,57 @@ def convergence_plot(searches: Mapping[str, Sequence[Search]], scoring: str) -> 
     return figure
 
 
-def size_plot(curve: pd.DataFrame, n_selected: int, scoring: str) -> Figure:
-    """The search's score against the number of columns, or against their cost where that is another thing."""
+def size_plot(
+    curve: pd.DataFrame, n_selected: int, scoring: str, all_features: float | None = None
+) -> Figure:
+    """The score against the number of columns, or against their cost where that is another thing.
+
+    The score on unseen rows is drawn with its interval where the curve has it, and the search's own in grey.
+    """
     by_cost = not np.array_equal(curve["cost"], curve["n_features"])
-    title, x = ("Score against cost", "cost") if by_cost else ("Score against subset size", "n_features")
-    figure, axes = new_plot(title, "cost" if by_cost else "columns", f"search's own {scoring}")
-    axes.plot(curve[x], curve["search_score"], "o-", color=BLUE, markersize=3.5)
-    chosen = curve[curve["n_features"] == n_selected]
-    axes.plot(chosen[x], chosen["search_score"], "o", color=ORANGE, markersize=9, label="selected")
-    if curve[x].max() > 40 * curve[x].min() > 0:
+    x = "cost" if by_cost else "n_features"
+    curve = curve.sort_values(x)
+    tested = curve.dropna(subset="test_score")
+    searched = curve.dropna(subset="search_score")
+    title = f"Score against {'cost' if by_cost else 'number of columns'}"
+    figure, axes = new_plot(title, "cost" if by_cost else "columns", scoring, width=9.6, height=4)
+    drawn: dict[str, Artist] = {}
+    if len(tested):
+        (line,) = axes.plot(tested[x], tested["test_score"], "o-", color=BLUE, markersize=4, zorder=4)
+        drawn["on unseen rows, with 95% interval"] = line
+        if len(tested) > 1:
+            axes.fill_between(
+                tested[x], tested["test_low"], tested["test_high"], color=BLUE, alpha=0.13, lw=0
+            )
+        else:
+            axes.vlines(tested[x], tested["test_low"], tested["test_high"], color=BLUE)
+    if len(searched):
+        (line,) = axes.plot(searched[x], searched["search_score"], ".--", color=GREY, linewidth=1.2)
+        drawn["search's own (optimistic)"] = line
+    if all_features is not None:
+        drawn["all columns"] = axes.axhline(all_features, color=GREEN, linewidth=1.2)
+    for chosen in curve.loc[curve["n_features"] == n_selected, x]:
+        drawn["selected"] = axes.axvline(chosen, color=ORANGE, linewidth=1.5)
+    if len(tested):
+        # A very wide interval would flatten the curve, so it may run off the plot.
+        lines = pd.concat(
+            [tested["test_score"], searched["search_score"], pd.Series([all_features], dtype=float)]
+        )
+        margin = max(lines.max() - lines.min(), 0.1 * lines.abs().max())
+        bottom, top = axes.get_ylim()
+        if margin:
+            axes.set_ylim(max(bottom, lines.min() - margin), min(top, lines.max() + margin))
+    if curve[x].max() > 20 * curve[x].min() > 0:
         axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
         axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,g}"), minor_formatter=NullFormatter())
     elif not by_cost:
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(**_LEGEND)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    legend(figure, drawn.values(), drawn, columns=4)
     return figure
 
 
-def bar_plot(values: pd.Series, title: str, label: str, selected: Collection[str] | None = None) -> Figure:
+def bar_plot(values: pd.Series, title: str, label: str, selected: Collection[Any] | None = None) -> Figure:
     """The first values, by name. With `selected`, the others are grey."""
     shown = values.iloc[:_MOST_BARS]
     more = f" (first {len(shown)} of {len(values):,})" if len(values) > len(shown) else ""
@@ -73,8 +106,7 @@ def bar_plot(values: pd.Series, title: str, label: str, selected: Collection[str
     axes.set_ylim(max(len(shown), 5) - 0.4, -0.6)
     axes.grid(False, axis="y")
     if GREY in colours:
-        keys = [Patch(color=BLUE, label="in the final selection"), Patch(color=GREY, label="not in it")]
-        figure.legend(handles=keys, **_LEGEND)
+        legend(figure, [Patch(color=BLUE), Patch(color=GREY)], ["in the final selection", "not in it"])
     return figure
 
 
@@ -87,14 +119,15 @@ def folds_plot(scores: Mapping[str, Sequence[float]], scoring: str) -> Figure:
         axes.axhline(float(np.mean(values)), color=colour, linewidth=1, linestyle="--")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.margins(x=0.08, y=0.12)
-    figure.legend(**_LEGEND)
+    legend(figure, *axes.get_legend_handles_labels())
     return figure
 
 
 def trials_plot(trials: pd.DataFrame, chosen: int | None) -> Figure:
     """Optuna's history, from the columns `trial`, `state` and `objective`."""
     figure, axes = new_plot("Tuning history", "trial", "objective (lower is better)")
-    complete, pruned = (trials[trials["state"] == state] for state in ("complete", "pruned"))
+    complete = trials[trials["state"] == "complete"]
+    pruned = trials[trials["state"] == "pruned"]
     axes.step(complete["trial"], complete["objective"].cummin(), where="post", color=INK, linewidth=1)
     axes.plot(complete["trial"], complete["objective"], "o", color=BLUE, markersize=5, label="complete")
     if len(pruned):
@@ -102,5 +135,5 @@ def trials_plot(trials: pd.DataFrame, chosen: int | None) -> Figure:
     used = trials[trials["trial"] == chosen]
     axes.plot(used["trial"], used["objective"], "o", color=ORANGE, markersize=9, label="used")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    figure.legend(**_LEGEND)
+    legend(figure, *axes.get_legend_handles_labels())
     return figure

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from scipy.stats import binomtest
-from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score, roc_curve
+from sklearn.metrics import auc, average_precision_score, precision_recall_curve, roc_curve
 
 from fs_automl.tracking.figures import BLUE, GREY, INK, labels, legend, literal, new_plot
 
@@ -19,29 +19,31 @@ _FEWEST_IN_A_BIN = 10
 _SHADES = LinearSegmentedColormap.from_list("shades", ["white", BLUE])
 
 
-def roc_plot(truth: np.ndarray, scores: Mapping[object, np.ndarray]) -> Figure:
+def roc_plot(truth: np.ndarray, scores: Mapping[object, np.ndarray], weights: np.ndarray | None) -> Figure:
     """The ROC curve of each class in `scores` against the others. Of many, the most common are drawn."""
     figure, axes = new_plot("ROC curve", "false positive rate", "true positive rate")
     classes = _testable(truth, scores)
     names = []
     for label, name in zip(classes, labels(classes, 14 if len(classes) > 1 else 40), strict=True):
-        false_rate, true_rate, _ = roc_curve(truth == label, scores[label])
+        false_rate, true_rate, _ = roc_curve(truth == label, scores[label], sample_weight=weights)
         axes.plot(false_rate, true_rate, linewidth=1.8)
-        names.append(f"{name}: AUC {roc_auc_score(truth == label, scores[label]):.3f}")
+        names.append(f"{name}: AUC {auc(false_rate, true_rate):.3f}")
     _diagonal(axes, 0, 1)
     legend(figure, axes.lines, [*names, "chance"])
     return figure
 
 
-def precision_recall_plot(truth: np.ndarray, positive: object, scores: np.ndarray) -> Figure:
+def precision_recall_plot(
+    truth: np.ndarray, positive: object, scores: np.ndarray, weights: np.ndarray | None
+) -> Figure:
     """Precision against recall for the positive class."""
     figure, axes = new_plot("Precision and recall", "recall", "precision")
     is_positive = truth == positive
-    precision, recall, _ = precision_recall_curve(is_positive, scores)
+    precision, recall, _ = precision_recall_curve(is_positive, scores, sample_weight=weights)
     axes.step(recall, precision, where="post", linewidth=1.8)
-    axes.axhline(is_positive.mean(), color=GREY, linestyle="--", linewidth=1)
+    axes.axhline(float(np.average(is_positive, weights=weights)), color=GREY, linestyle="--", linewidth=1)
     axes.set_ylim(-0.03, 1.03)
-    average = average_precision_score(is_positive, scores)
+    average = average_precision_score(is_positive, scores, sample_weight=weights)
     legend(figure, axes.lines, [f"{literal(positive, 24)}: average precision {average:.3f}", "chance"])
     return figure
 
@@ -125,13 +127,14 @@ def _testable(truth: np.ndarray, scores: Mapping[object, np.ndarray]) -> list[ob
     """The most common classes that have rows both in and out of them."""
     sizes = {label: int(np.sum(truth == label)) for label in scores}
     testable = [label for label in scores if 0 < sizes[label] < len(truth)]
-    return sorted(testable, key=lambda label: -sizes[label])[:_MOST_CURVES]
+    most_common = sorted(testable, key=lambda label: -sizes[label])[:_MOST_CURVES]
+    return [label for label in testable if label in most_common]
 
 
 def _bins(values: np.ndarray) -> np.ndarray:
     """Numbers of bins with about equal counts. Equal values share a bin."""
     count = np.clip(len(values) // _FEWEST_IN_A_BIN, 1, _MOST_BINS)
-    return (pd.Series(values).rank(pct=True).to_numpy() * count).clip(max=count - 1).astype(int)
+    return ((pd.Series(values).rank().to_numpy() - 0.5) * count / len(values)).astype(int)
 
 
 def _wilson_interval(happened: pd.Series) -> tuple[float, float]:

@@ -31,6 +31,7 @@ _SETTINGS = {
     # MLflow's defaults wait four minutes for a server that is down.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "3",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "PGCONNECT_TIMEOUT": "10",
     # It would print two links for every child run, each with the address's password.
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
@@ -85,6 +86,19 @@ def has_run(client: mlflow.MlflowClient, run_id: str) -> bool:
         if error.error_code != "RESOURCE_DOES_NOT_EXIST":
             raise
         return False
+
+
+def read_artifact(run_id: str, path: str) -> bytes | None:
+    """The content of a run's file, or None if it has no such file."""
+    with reaching(), tempfile.TemporaryDirectory() as folder:
+        client = new_client()
+        if not has_run(client, run_id):
+            raise ValueError(
+                f"The tracking store has no run {run_id!r}. Is MLFLOW_TRACKING_URI set as it was?"
+            )
+        if path not in [file.path for file in client.list_artifacts(run_id, path.rpartition("/")[0])]:
+            return None
+        return Path(client.download_artifacts(run_id, path, folder)).read_bytes()
 
 
 def is_on_this_machine(artifact_uri: str) -> bool:

@@ -43,3 +43,11 @@ def link_to_scores(experiment_id: str) -> str | None:
         page = store.page_link(f"experiments/{experiment_id}/runs", viewStateShareKey=_VIEW)
         return f"[See all runs' scores]({page})"
     return None
+
+
+def link_to_run(run_id: str, text: str) -> str | None:
+    """A Markdown link to a run, or None if the current store does not have it."""
+    with suppress(ConnectionError), store.reaching():
+        experiment_id = mlflow.get_run(run_id).info.experiment_id
+        return f"[{text}]({store.page_link(f'experiments/{experiment_id}/runs/{run_id}')})"
+    return None

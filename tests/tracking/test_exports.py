@@ -53,6 +53,7 @@ def test_a_lack_of_room_names_the_place_and_the_remedy(tmp_path):
 
 
 def test_the_size_curve_goes_by_cost_where_costs_are_given():
-    curve = pd.DataFrame({"n_features": [1, 2, 3], "cost": [5.0, 5.5, 20], "search_score": [0.6, 0.8, 0.7]})
-    line, selected = size_plot(curve, 2, "accuracy").axes[0].lines
-    assert (line.get_xdata().tolist(), selected.get_xydata().tolist()) == ([5, 5.5, 20], [[5.5, 0.8]])
+    scores = {name: [0.6, 0.8, 0.7] for name in ("search_score", "test_score", "test_low", "test_high")}
+    curve = pd.DataFrame({"n_features": [1, 2, 3], "cost": [5.0, 5.5, 20], **scores})
+    line, *_, selected = size_plot(curve, 2, "accuracy").axes[0].lines
+    assert (line.get_xdata().tolist(), selected.get_xdata()[0]) == ([5, 5.5, 20], 5.5)

@@ -35,7 +35,7 @@ def test_a_team_server_shows_the_run_the_report_and_a_comparison(mlflow_server, 
     page.goto(f"{mlflow_server}/{page.get_by_role('link', name='Open the report').get_attribute('href')}")
     report = page.frame_locator("iframe").first
     assert report.locator(".verdict").inner_text().split() == first.verdict.split()
-    assert report.locator(".chips li").first.inner_text() == HOSTILE
+    assert report.locator(".columns b").first.inner_text() == HOSTILE
     widths = report.locator("img").evaluate_all("images => images.map(image => image.naturalWidth)")
     assert len(widths) >= 5
     assert all(widths)

@@ -22,14 +22,7 @@ from fs_automl.tracking.runs import Run, open_run
 from fs_automl.tracking.tuning import metrics
 from fs_automl.tracking.tuning.files import write_files
 from fs_automl.tracking.tuning.result import Destination, Result, Source, default_run_name
-from fs_automl.tracking.views import link_to_scores
-
-# Notes on logging begin with these words, so that logging again can replace them.
-_NOT_LOGGED = "The result is not logged"
-_PART_NOT_LOGGED = "Logging failed for"
-_MODEL_WITHHELD = "The model is not logged"
-_NOT_REGISTERED = "The registry refused"
-_NOTES_ON_LOGGING = (_NOT_LOGGED, _PART_NOT_LOGGED, _MODEL_WITHHELD, _NOT_REGISTERED)
+from fs_automl.tracking.views import link_to_run, link_to_scores
 
 
 def record(
@@ -47,11 +40,11 @@ def record(
         if result is None:
             raise
         result.forget_run()
-        advice = f"{_NOT_LOGGED}. {_save_for_later(result, run.id)}"
+        advice = f"The result is not logged. {_save_for_later(result, run.id)}"
         if not isinstance(error, Exception):
             error.add_note(advice)
             raise
-        result.notes.append(advice)
+        result.add_note_on_logging(advice)
         warnings.warn(f"{without_passwords(str(error))}. {advice}", RuntimeWarning, stacklevel=3)
     return result
 
@@ -92,15 +85,13 @@ def log_result(
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     destination = replace(result.destination, **changes)
     result.destination = destination
-    result.notes = [note for note in result.notes if not note.startswith(_NOTES_ON_LOGGING)]
 
     unfinished = result.unfinished_run_id
     logged = result.run_id if log_model or register_as else None
     resumed = None if experiment else unfinished or logged
-    result.saved_to = None
-    result.unfinished_run_id = None
     name = destination.run_name or default_run_name(result.settings, result.source)
     with open_run("tune", name, experiment=destination.experiment, run_id=resumed) as run:
+        result.forget_failures()
         if run.id != result.run_id:
             result.forget_run()
         if register_as:
@@ -142,7 +133,7 @@ def _log(run: Run, result: Result, *, model_only: bool = False) -> None:
     _register(result)
     if failures:
         causes = ", ".join(f"{name} ({cause})" for name, cause in failures.items())
-        _warn(result, f"{_PART_NOT_LOGGED} {causes}. The rest is logged. {_save_for_later(result, run.id)}")
+        _warn(result, f"Logging failed for {causes}. The rest is logged. {_save_for_later(result, run.id)}")
     with part("the description"):
         run.log(tags={"mlflow.note.content": _description(run, result)})
 
@@ -155,9 +146,9 @@ def _log_model(run: Run, result: Result) -> None:
     if is_asked_for or run.is_local or not holds_rows(result.model, result.n_rows):
         result.model_uri = log_model(result.model, result.source.dtypes, None)
     else:
-        result.notes.append(
-            f"{_MODEL_WITHHELD}, because it holds training rows and the store is remote. To send it, give "
-            "log_model=True (--log-model true) or register_as, to `tune` or now to `log_result`."
+        result.add_note_on_logging(
+            "The model is not logged, because it holds training rows and the store is remote. To send it, "
+            "give log_model=True (--log-model true) or register_as, to `tune` or now to `log_result`."
         )
 
 
@@ -171,16 +162,18 @@ def _register(result: Result) -> None:
     except Exception as error:
         _warn(
             result,
-            f"{_NOT_REGISTERED} the name {name!r}: {_cause(error)}. The model is logged, so you can "
+            f"The registry refused the name {name!r}: {_cause(error)}. The model is logged, so you can "
             f"register it later with mlflow.register_model({result.model_uri!r}, name).",
         )
 
 
 def _description(run: Run, result: Result) -> str:
-    links = filter(None, [run.report_link(), link_to_scores(run.experiment_id)])
-    notes = [note[:1000] for note in result.notes if note.startswith(_NOTES_ON_LOGGING)]
+    links = [run.report_link(), link_to_scores(run.experiment_id)]
+    if result.source_run_id:
+        links.append(link_to_run(result.source_run_id, "Open the run that this size is from"))
+    notes = [note[:1000] for note in result.notes_on_logging]
     verdict, *remarks = map(as_markdown, [result.verdict[:1500], *notes])
-    return "\n\n".join([" · ".join(links), verdict, *remarks])
+    return "\n\n".join([" · ".join(filter(None, links)), verdict, *remarks])
 
 
 def _save_for_later(result: Result, run_id: str) -> str:
@@ -189,7 +182,7 @@ def _save_for_later(result: Result, run_id: str) -> str:
     result.saved_to = folder / f"fs-automl-{run_id}.result"
     result.unfinished_run_id = run_id
     try:
-        result.save(result.saved_to)
+        result.save(result.saved_to, with_table=False)
     except Exception as error:  # The user's own objects may refuse to be pickled.
         result.saved_to = None
         return f"It could not be saved ({_cause(error)}). Log it later with fs_automl.log_result(result)."
@@ -197,7 +190,7 @@ def _save_for_later(result: Result, run_id: str) -> str:
 
 
 def _warn(result: Result, message: str) -> None:
-    result.notes.append(message)
+    result.add_note_on_logging(message)
     warnings.warn(message, RuntimeWarning, stacklevel=2)
 
 

@@ -16,6 +16,8 @@ from fs_automl.data.table import names_of
 from fs_automl.evaluation.result import TuneResult
 from fs_automl.tracking.exports import check_names, write_text
 from fs_automl.tracking.selections import Selection
+from fs_automl.tracking.tuning.arguments import Arguments
+from fs_automl.tuning.selector import TunedFeatureSelector
 
 RESULT_FORMAT = 1
 _HEADER = b"fs-automl result "
@@ -78,34 +80,71 @@ class Result(TuneResult):
 
     Attributes
     ----------
-    model_uri : the logged model, for `mlflow.pyfunc.load_model` and `mlflow models serve`
-    saved_to : the file that holds this result, if logging it failed
+    model_uri : str or None
+        The logged model, for `mlflow.pyfunc.load_model` and `mlflow models serve`.
+    model_version : int or None
+        Its version in the registry.
+    source_run_id : str or None
+        For a result of `at_size`, the run whose size curve it is from.
+    saved_to : Path or None
+        The file that holds this result, if some of it could not be logged.
     """
 
     source: Source
     destination: Destination
+    arguments: Arguments | None = None
     model_uri: str | None = None
     model_version: int | None = None
+    source_run_id: str | None = None
     saved_to: Path | None = None
     unfinished_run_id: str | None = None
+    notes_on_logging: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, found: TuneResult, source: Source, destination: Destination) -> Self:
+    def of(cls, found: TuneResult, source: Source, destination: Destination, arguments: Arguments) -> Self:
+        """Add to what a job found where it came from, and where it is to go."""
         values = {field.name: getattr(found, field.name) for field in fields(found)}
-        if found.interrupted and destination.register_as:  # it would become the latest version
-            destination = replace(destination, register_as=None)
+        if found.interrupted and destination.register_as:
+            # It would become the latest version. The user has still asked for the model to be sent.
+            destination = replace(destination, log_model=True, register_as=None)
             values["notes"] = [*found.notes, "The model is not registered, because the run was interrupted."]
-        result = cls(**values, source=source, destination=destination)
-        result.model.support_ = result.selection.get_support()  # so that it takes the user's whole array
-        return result
+        return cls(**values, source=source, destination=destination, arguments=arguments)._for_whole_table()
 
     @property
     def selection(self) -> Selection:
         """The selected columns among all the original ones. Its `transform` reduces a new table."""
-        return Selection(self.selected_features, self.source.columns)
+        return Selection(self.names_of(self.support), self.source.columns)
+
+    def at_size(self, n_features: int) -> Self:
+        """The result for one row of `size_curve`, as `TuneResult.at_size` describes it.
+
+        It is not logged: `log_result` gives it a run of its own, and can register its model.
+        """
+        result = super().at_size(n_features)._for_whole_table()
+        result.forget_run()
+        result.source_run_id = self.run_id or self.source_run_id
+        result.destination = replace(self.destination, run_name=None, register_as=None)
+        return result
+
+    def with_data(self, data: Dataset, selector: TunedFeatureSelector) -> Self:
+        """The same result with its rows again, as `TuneResult.with_data` describes it."""
+        return super().with_data(data, selector)._for_whole_table()
+
+    def add_note_on_logging(self, note: str) -> None:
+        """Add a note that holds until the result is logged again."""
+        self.notes = [*self.notes, note]
+        self.notes_on_logging = (*self.notes_on_logging, note)
+
+    def forget_failures(self) -> None:
+        """Drop what says that some of the result is not logged."""
+        self.notes = [note for note in self.notes if note not in self.notes_on_logging]
+        self.notes_on_logging = ()
+        self.saved_to = None
+        self.unfinished_run_id = None
 
     def forget_run(self) -> None:
         """Drop everything that points to an MLflow run."""
+        self.forget_failures()
         self.run_id = None
         self.run_url = None
         self.ui_command = None
@@ -113,14 +152,30 @@ class Result(TuneResult):
         self.model_version = None
 
     def report(self, path: str | Path) -> None:
-        """Write the report: one HTML file that needs nothing else."""
+        """Write the report: one HTML file that needs nothing else.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write.
+        """
         from fs_automl.tracking.tuning import images, report  # They load matplotlib, which few results need.
 
         write_text(report.page(self, self.source.name, images.images_of(self)), Path(path))
 
-    def save(self, path: str | Path) -> None:
-        """Write all that `log_result` needs. A KNN model holds its rows, so only the owner may read it."""
-        content = b"%s%d\n%s" % (_HEADER, RESULT_FORMAT, cloudpickle.dumps(self))
+    def save(self, path: str | Path, *, with_table: bool = True) -> None:
+        """Write all that `log_result` needs to a file that only its owner may read.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write.
+        with_table : bool, default=True
+            Keep the result's copy of the table, which `at_size` needs. Without it the file still has the
+            labels, among the predictions, and any rows that the model holds.
+        """
+        saved = self if with_table else replace(self, data=None, selector=None)
+        content = b"%s%d\n%s" % (_HEADER, RESULT_FORMAT, cloudpickle.dumps(saved))
         with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(content)
 
@@ -134,6 +189,11 @@ class Result(TuneResult):
             if (found := header.removeprefix(_HEADER).decode()) != str(RESULT_FORMAT):
                 raise ValueError(f"{path} has result format {found}, and this version reads {RESULT_FORMAT}.")
             return pickle.load(file)
+
+    def _for_whole_table(self) -> Self:
+        """Let the model take an array of all the user's columns, with those that were left out."""
+        self.model.support_ = self.selection.get_support()
+        return self
 
     def _repr_html_(self) -> str:
         from fs_automl.tracking.tuning import images, report

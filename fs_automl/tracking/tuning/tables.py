@@ -1,13 +1,20 @@
 """A result's tables, for its CSV files and its report."""
 
 import json
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 
-from fs_automl.evaluation.result import METHODS, TuneResult
+from fs_automl.evaluation.folds import METHODS
+from fs_automl.evaluation.result import TuneResult
 from fs_automl.tracking.curves import fitness_curve
 from fs_automl.tuning.trials import Search, Trial
+
+
+def has_own_search(result: TuneResult) -> bool:
+    """False for a result of `at_size`, whose search and trials are those of the run that it is from."""
+    return result.chosen_size is None
 
 
 def features(result: TuneResult) -> pd.DataFrame:
@@ -21,8 +28,23 @@ def features(result: TuneResult) -> pd.DataFrame:
 
 
 def size_curve(result: TuneResult) -> pd.DataFrame:
-    names = [json.dumps(list(subset), ensure_ascii=False) for subset in result.size_curve["features"]]
-    return result.size_curve.assign(features=names)
+    """The size curve, with each subset as a JSON list of names."""
+    curve = result.size_curve
+    return curve.assign(features=curve["features"].map(_as_json))
+
+
+def explanation(result: TuneResult) -> pd.DataFrame:
+    """Why each column is in or out, with its substitutes as a JSON list of names."""
+    table = result.explanation
+    names = pd.Index(map(str, table.index), name="feature")
+    return table.assign(substitutes=table["substitutes"].map(_as_json)).set_axis(names).reset_index()
+
+
+def confusion(result: TuneResult) -> pd.DataFrame:
+    """The number of unseen rows with each pair of a true and a predicted class."""
+    if result.predictions is None or result.task == "regression":
+        return pd.DataFrame()
+    return result.predictions.groupby(["y_true", "y_pred"]).size().reset_index(name="rows")
 
 
 def searches(result: TuneResult) -> dict[str, list[Search]]:
@@ -38,6 +60,9 @@ def searches(result: TuneResult) -> dict[str, list[Search]]:
 
 
 def convergence(result: TuneResult) -> pd.DataFrame:
+    """The fitness curves of the final search and of the outer folds' searches."""
+    if not has_own_search(result):
+        return pd.DataFrame()
     labelled: list[tuple[str, int | None, Search]] = [("final", None, result.search)]
     for number, fold in enumerate(result.folds, 1):
         labelled += [(method, number, search) for method, search in fold.searches.items()]
@@ -52,19 +77,24 @@ def convergence(result: TuneResult) -> pd.DataFrame:
 
 
 def tests(result: TuneResult) -> pd.DataFrame:
+    """The selection against each other method."""
     rows = [{"method": "tuned", "against": rival} | test.to_dict() for rival, test in result.tests.items()]
     return pd.DataFrame(rows)
 
 
 def folds(result: TuneResult) -> pd.DataFrame:
+    """Each outer fold's numbers of rows and of selected columns, and its scores."""
     return pd.DataFrame(
         {"fold": number, "n_train": fold.n_train, "n_test": fold.n_test}
-        | {"n_selected": int(fold.searches["tuned"].support.sum()), **fold.scores}
+        | {"n_selected": int(fold.support.sum()), **fold.scores}
         for number, fold in enumerate(result.folds, 1)
     )
 
 
 def trials(result: TuneResult) -> pd.DataFrame:
+    """The trials of the final study."""
+    if not has_own_search(result):
+        return pd.DataFrame()
     rows = [
         {"trial": trial.number, "state": trial.state, **trial_metrics(trial), **trial.params}
         for trial in result.trials
@@ -74,7 +104,8 @@ def trials(result: TuneResult) -> pd.DataFrame:
 
 def importances(result: TuneResult) -> pd.DataFrame:
     """Each tuned parameter's share in the variation of the objective."""
-    return pd.DataFrame(result.importances.items(), columns=["parameter", "importance"])
+    shares = result.importances if has_own_search(result) else {}
+    return pd.DataFrame(shares.items(), columns=["parameter", "importance"])
 
 
 def trial_metrics(trial: Trial) -> dict[str, float]:
@@ -85,9 +116,14 @@ def trial_metrics(trial: Trial) -> dict[str, float]:
 
 
 def search_metrics(search: Search) -> dict[str, float]:
+    """A search's figures, under their metrics' keys."""
     return {
         "search_score": search.search_score,
         "fitness": search.fitness,
         "n_selected": int(search.support.sum()),
         "n_evaluations": search.n_evaluations,
     }
+
+
+def _as_json(labels: list[Hashable]) -> str:
+    return json.dumps(list(map(str, labels)), ensure_ascii=False)
