@@ -9,7 +9,9 @@ import click
 import fs_automl
 from fs_automl.cli import options as o
 from fs_automl.cli.fetching import fetch
+from fs_automl.cli.messages import check_recorded
 from fs_automl.cli.options import given, taking
+from fs_automl.cli.sizes import at_size
 from fs_automl.cli.values import named_columns
 from fs_automl.collecting import without_garbage_collection
 
@@ -48,8 +50,7 @@ def tune(source: str | None) -> None:
     click.echo(result.summary())
     if result.interrupted:
         raise click.Abort
-    if result.saved_to:
-        raise ConnectionError(f"The run was not recorded. Later, run: fs-automl log {result.saved_to}")
+    check_recorded(result.saved_to)
 
 
 @taking(o.DATA, o.SELECTION, o.COLUMNS, o.FILE, o.ALGORITHM, *_SELECTOR, o.WORK)
@@ -99,6 +100,7 @@ def reproduce(name: str | None) -> None:
 
 
 command_line.add_command(fetch)
+command_line.add_command(at_size)
 
 
 @command_line.command()
@@ -110,11 +112,14 @@ def algorithms(name: str | None) -> None:
     click.echo(describe(name))
 
 
+@taking(o.LOGGING)
 @command_line.command()
 @click.argument("path", type=click.Path(exists=True))
 def log(path: str) -> None:
     """Record a result that was saved while the tracking server was down."""
-    click.echo(fs_automl.log_result(path).summary())
+    result = fs_automl.log_result(path, **given(o.LOGGING))
+    click.echo(result.summary())
+    check_recorded(result.saved_to)
 
 
 def _once(name: str, argument: str | None, group: list[click.Parameter]) -> Any:

@@ -138,7 +138,7 @@ TUNING = [
         "Keep trials here; give it again to resume. Put a URL with a password in FS_AUTOML_STORAGE.",
     ),
     _option("fdr", float, "X", "Select only what clears this false discovery rate, which may be nothing."),
-    *_switch("log_model", "Log the model, which for KNN holds the selected columns' rows."),
+    *_switch("log_model", "Log the model. By default, unless it holds rows and the store is remote."),
 ]
 COMPARISON = _group(
     ("algos", values.names, "A,B", "The algorithms. [the five papers']", "--algo"),
@@ -174,6 +174,11 @@ STUDY = [
         ("run_name", str, "NAME", "MLflow's name for the run."),
     ),
     *_switch("track", "Record the run in MLflow."),
+]
+LOGGING = [
+    option
+    for option in (*TUNING, *STUDY)
+    if option.name in ("experiment", "run_name", "log_model", "no_log_model", "register_as")
 ]
 SELECTION = _group(
     ("output", str, "FILE", "A .csv, .tsv, .parquet or .xlsx file. [DATA's name with -selected.csv]", "-o"),

@@ -7,6 +7,7 @@ import click
 
 import fs_automl
 from fs_automl.cli import options as o
+from fs_automl.cli.messages import check_recorded
 from fs_automl.cli.options import given, taking
 
 if TYPE_CHECKING:
@@ -38,8 +39,7 @@ def at_size(run: str, size: int | None) -> None:
     if given(_TRACK).get("track", True):
         fs_automl.log_result(smaller, **logging)
     click.echo(smaller.summary())
-    if smaller.saved_to:
-        raise ConnectionError(f"The run is not fully recorded. Later, run: fs-automl log {smaller.saved_to}")
+    check_recorded(smaller.saved_to)
 
 
 def _load(run: str, data: str | None) -> "Result":
