@@ -16,7 +16,7 @@ _COLUMNS = (
     f"metrics.`{_SIZE}`",
     "metrics.`all_features_score`",
     "params.`scoring`",
-    "attributes.`Dataset`",
+    "params.`family`",
 )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fs_automl.evaluation.wording import counted, number
+from fs_automl.evaluation.wording import number
 from fs_automl.tracking.curves import fitness_curve, search_curves
 from fs_automl.tracking.runs import Run
 from fs_automl.tracking.tuning import tables
@@ -22,9 +22,9 @@ def log_parent(run: Run, result: Result) -> None:
     run.log(metrics=headline(result.test_score, result.n_selected))
     tags = {"fs_automl.outcome": result.outcome, "fs_automl.source_run": result.source_run_id}
     if run.name == default_run_name(result.settings, result.source):
-        # The UI's table of runs shows no metric until the user adds its column.
-        score = "" if result.test_score is None else f"{number(result.test_score)}, "
-        tags["mlflow.runName"] = f"{score}{counted(result.n_selected, 'column')}: {run.name}"[:250]
+        # The UI's table of runs shows no metric until the user adds it, and only a name's beginning.
+        score = "" if result.test_score is None else f"{number(result.test_score)} "
+        tags["mlflow.runName"] = f"{score}({result.n_selected}) {run.name}"[:250]
     known = {key: value for key, value in tags.items() if value is not None}
     run.log(_params(result), _metrics(result), _curves(result), known)
 

@@ -163,5 +163,5 @@ def test_the_score_and_the_size_come_first_and_name_the_run(quick_result):
     run = mlflow.get_run(result.run_id)
     for keys in (list(run.data.metrics), sorted(run.data.metrics)):
         assert [run.data.metrics[key] for key in keys[:2]] == [result.test_score, result.n_selected]
-    assert run.info.run_name == f"{result.test_score:.3f}, {result.n_selected} columns: abba on table"
+    assert run.info.run_name == f"{result.test_score:.3f} ({result.n_selected}) abba on table"
     assert mlflow.get_run(log_result(result, run_name="mine").run_id).info.run_name == "mine"
