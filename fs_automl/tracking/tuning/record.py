@@ -76,6 +76,8 @@ def log_result(
         The result, with its `run_id`, `run_url` and `model_uri`.
     """
     result = result if isinstance(result, Result) else Result.load(result)
+    if register_as and log_model is None:
+        log_model = True
     given = {
         "experiment": experiment,
         "run_name": run_name,
@@ -83,21 +85,24 @@ def log_result(
         "register_as": register_as,
     }
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    destination = replace(result.destination, **changes)
-    result.destination = destination
+    result.destination = replace(result.destination, **changes)
 
     unfinished = result.unfinished_run_id
-    logged = result.run_id if log_model or register_as else None
-    resumed = None if experiment else unfinished or logged
-    name = destination.run_name or default_run_name(result.settings, result.source)
-    with open_run("tune", name, experiment=destination.experiment, run_id=resumed) as run:
+    finished = result.run_id if log_model and not unfinished else None
+    resumed = None if experiment else unfinished or finished
+    name = result.destination.run_name or default_run_name(result.settings, result.source)
+    with open_run("tune", name, experiment=result.destination.experiment, run_id=resumed) as run:
         result.forget_failures()
         if run.id != result.run_id:
             result.forget_run()
         if register_as:
             result.model_version = None
-        run.log(result.settings)
-        _log(run, result, model_only=run.id == logged and not unfinished)
+        try:
+            run.log(result.settings)
+            _log(run, result, model_only=run.id == finished)
+        except BaseException:
+            result.unfinished_run_id = run.id
+            raise
     return result
 
 
