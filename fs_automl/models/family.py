@@ -6,14 +6,21 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 from scipy.optimize import brentq
-from sklearn.base import clone
 
 from fs_automl.data.dataset import Dataset
 from fs_automl.data.splits import Splits, as_pairs
 from fs_automl.metrics.score import Score
 from fs_automl.models.encoder import TableEncoder, encoded
-from fs_automl.models.fitting import fit_copy, seeded
+from fs_automl.models.fitting import fit_copy, seeded, unfitted
 from fs_automl.models.guide import Guide, ScoreGuide
+from fs_automl.models.inputs import (
+    AUTO,
+    AllowedMasks,
+    notes_as_given,
+    notes_on_weights,
+    notes_prepared,
+    settled_scale,
+)
 from fs_automl.models.validation import RefitValidation, Validation
 from fs_automl.ranges import Ranges
 
@@ -81,15 +88,26 @@ class Family(ABC):
         """The family whose guide steers a search for this one."""
         return self
 
-    def for_data(self, data: Dataset, constraints: Callable[[], Any] | None = None) -> Self:
+    def for_data(self, data: Dataset, constraints: Callable[[], AllowedMasks] | None = None) -> Self:
         """With what depends on the whole table settled, so that every fold and subset gets the same model."""
         if data.fit_params:
             raise ValueError(f"The model takes no fit parameter {next(iter(data.fit_params))!r}.")
-        return self
+        if self.named or self.scale != AUTO:
+            return self
+        return replace(self, scale=settled_scale(data))
 
     def notes(self, data: Dataset) -> list[str]:
         """Sentences on what the model gets of the table."""
-        return []
+        notes = notes_on_weights(self.estimator, data)
+        if self.named:
+            return notes
+        if self.scale is None and settled_scale(data) is None:
+            return notes_as_given(self.estimator, data.table) + notes
+        return notes_prepared(self.estimator, self.scale) + notes
+
+    def standalone(self, data: Dataset) -> Self:
+        """The family that gives the same model to someone whose table has only the columns of `data`."""
+        return self
 
     def check(self, data: Dataset, score: Score) -> None:  # noqa: B027
         """Raise a ValueError that names the cause, if this data or score is not supported."""
@@ -123,7 +141,10 @@ class Family(ABC):
 
     def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
         own = {name.removeprefix(ESTIMATOR): value for name, value in parameters.items()}
-        return replace(self, estimator=clone(self.estimator).set_params(**own)) if own else self
+        return replace(self, estimator=unfitted(self.estimator).set_params(**own)) if own else self
+
+    def with_estimator(self, estimator: Any) -> Self:
+        return replace(self, estimator=estimator)
 
     def limited_to(self, n_rows: int) -> Self:
         """With parameters that so few training rows allow."""

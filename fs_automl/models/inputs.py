@@ -7,7 +7,7 @@ import pandas as pd
 
 from fs_automl.data.dataset import Dataset
 from fs_automl.data.table import Table, extremes
-from fs_automl.models.fitting import weight_keyword
+from fs_automl.models.fitting import takes_weights
 
 AUTO = "auto"
 """The `scale` that leaves it to the model."""
@@ -27,6 +27,16 @@ class AllowedMasks(Protocol):
 
     def largest(self, preference: np.ndarray) -> np.ndarray:
         """An allowed mask with as many columns as may be. The most preferred ones enter first."""
+
+
+class EveryColumn:
+    """The constraints of a fit that searches nothing."""
+
+    def __init__(self, n_columns: int) -> None:
+        self.kept = np.ones(n_columns, bool)
+
+    def largest(self, preference: np.ndarray) -> np.ndarray:
+        return self.kept
 
 
 def holds_plain_numbers(table: Table) -> bool:
@@ -70,6 +80,6 @@ def notes_prepared(estimator: Any, scale: str | None) -> list[str]:
 
 
 def notes_on_weights(estimator: Any, data: Dataset) -> list[str]:
-    if data.weights is None or weight_keyword(estimator):
+    if data.weights is None or takes_weights(estimator):
         return []
     return [f"{type(estimator).__name__} takes no sample_weight, so the weights count in the score alone."]

@@ -5,10 +5,11 @@ from typing import Any
 from fs_automl.checks import check_choice, check_integer
 from fs_automl.models.boosting.family import BoostingFamily
 from fs_automl.models.estimator.family import EstimatorFamily
-from fs_automl.models.estimator.named import named_estimator
+from fs_automl.models.estimator.named import NAMED
 from fs_automl.models.family import Family, ModelOptions
 from fs_automl.models.knn.family import KnnFamily
 from fs_automl.models.linear.family import LinearFamily
+from fs_automl.models.scaling import SCALES
 
 COMPILED: tuple[type[Family], ...] = (LinearFamily, BoostingFamily, KnnFamily)
 """Each is asked in turn. The last one stands in for any estimator."""
@@ -27,7 +28,7 @@ def is_open(estimator: Any) -> bool:
 
 def family_of(estimator: Any, options: ModelOptions) -> Family:
     """`estimator` is None for the KNN, a name, a scikit-learn estimator or a `Family`."""
-    check_choice("scale", options.scale, ("auto", "robust", "minmax", None))
+    check_choice("scale", options.scale, SCALES)
     check_integer("n_neighbors", options.n_neighbors, 1, optional=True)
     check_choice("weights", options.weights, ("uniform", "distance"))
     if isinstance(estimator, Family):
@@ -39,6 +40,8 @@ def family_of(estimator: Any, options: ModelOptions) -> Family:
     for kind in COMPILED:
         if family := kind.of(estimator, options):
             return family
-    estimator, ranges = named_estimator(estimator, options) if named else (estimator, {})
+    refitted = NAMED[estimator] if named else EstimatorFamily
+    if named:
+        estimator = NAMED[estimator].default_estimator(options)
     stand_in = next(filter(None, (kind.standing_in_for(estimator, options) for kind in COMPILED)))
-    return EstimatorFamily(estimator, options.scale, named, stand_in=stand_in, ranges=ranges)
+    return refitted(estimator, options.scale, named, stand_in=stand_in)

@@ -8,6 +8,7 @@ from joblib import effective_n_jobs
 from sklearn import config_context
 from sklearn.utils.parallel import Parallel, delayed
 
+from fs_automl.data.containers import part_of
 from fs_automl.data.splits import Pairs
 from fs_automl.data.target import Target
 from fs_automl.metrics.score import Score
@@ -31,12 +32,15 @@ class Validation(ABC):
 
 
 class RefitValidation(Validation):
-    """Fits an estimator for every split of every mask. `owners` gives the table column of each of X's."""
+    """Fits an estimator for every split of every mask.
+
+    X is a matrix or a frame, and `owners` gives the table column behind each of its columns.
+    """
 
     def __init__(
         self,
         estimator: Any,
-        X: np.ndarray,
+        X: Any,
         owners: np.ndarray,
         target: Target,
         score: Score,
@@ -58,21 +62,25 @@ class RefitValidation(Validation):
         return self._pairs
 
     def split_scores(self, masks: np.ndarray) -> np.ndarray:
-        chunks = np.array_split(masks[:, self._owners], min(len(masks), effective_n_jobs(self._n_jobs)))
-        return np.concatenate(Parallel(self._n_jobs)(delayed(self._refit)(chunk) for chunk in chunks))
+        chunks = np.array_split(masks, min(len(masks), effective_n_jobs(self._n_jobs)))
+        # A memory map would leave a copy of the table behind a job that is killed.
+        parallel = Parallel(self._n_jobs if len(chunks) > 1 else 1, max_nbytes=None)
+        return np.concatenate(parallel(delayed(self._refit)(chunk) for chunk in chunks))
+
+    def fit(self, X: Any, rows: np.ndarray, mask: np.ndarray) -> Any:
+        """The model of these rows and columns, whose cells X holds."""
+        return fit_copy(self._estimator, X, self._target.take(rows))
 
     def _refit(self, masks: np.ndarray) -> np.ndarray:
         scores = np.empty((len(masks), len(self._pairs), max(len(self._score.exponents), 1)))
-        with config_context(enable_metadata_routing=False):  # weights are passed by hand
-            for index, (train, test) in enumerate(self._pairs):
-                known = self._target.take(train)
-                unseen = self._target.take(test)
-                X_train = self._X[train]
-                X_test = self._X[test]
-                for row, mask in enumerate(masks):
-                    model = fit_copy(self._estimator, X_train.compress(mask, axis=1), known)
+        with config_context(enable_metadata_routing=False):  # Scorers get the weights by hand.
+            for row, mask in enumerate(masks):
+                X = part_of(self._X, None, np.flatnonzero(mask[self._owners]))
+                X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
+                for index, (train, test) in enumerate(self._pairs):
+                    model = self.fit(part_of(X, train, None), train, mask)
                     scores[row, index] = self._score.of_thresholds(
-                        model, X_test.compress(mask, axis=1), unseen, self._target
+                        model, part_of(X, test, None), self._target.take(test), self._target
                     )
         # Each mask gets the threshold that is best over all splits.
         return scores[np.arange(len(masks)), :, scores.mean(axis=1).argmax(axis=1)]

@@ -1,6 +1,8 @@
 """Logs the delivered model so that it can be registered, loaded elsewhere and served."""
 
-from importlib.metadata import packages_distributions, version
+import sys
+import tempfile
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -8,74 +10,100 @@ import mlflow.sklearn
 import numpy as np
 import pandas as pd
 import skops.io
-from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, DataType, Schema, TensorSpec
+from mlflow.models import Model, ModelSignature, infer_signature
+from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
+from sklearn.base import is_regressor
 
-import fs_automl
 from fs_automl.selection.model import SelectedModel
+from fs_automl.selection.requests import needs_to_stay_text
 from fs_automl.tracking import store
+from fs_automl.tracking.dependencies import copy_code, dependencies_of
 
-_REQUIREMENTS = ("mlflow", "joblib", "numba", "numpy", "pandas", "scikit-learn", "scipy", "skops")
 # Constants, so that the input example tells nothing of the data.
 _EXAMPLES = {"number": 0.1234, "text": "some text", "date": "2000-01-02T03:04:05"}
+_EXAMPLES_BY_DTYPE = {"bool": True, "int": 1234, "uint": 1234}
 
 
-def log_model(model: SelectedModel, dtypes: dict[str, Any] | None, register_as: str | None) -> str:
-    """Log to the active run, and return the model's URI. `dtypes` is None for a model of arrays."""
-    names = model.encoder_.names_
-    kinds = model.encoder_.kinds_
-    if dtypes is None:
-        example = np.full((1, len(names)), _EXAMPLES["number"])
-        inputs = Schema([TensorSpec(np.dtype(float), (-1, -1))])
-    else:
-        columns = {name: _column(dtypes[name], kind) for name, kind in zip(names, kinds, strict=True)}
-        example = pd.DataFrame([[value for _, value in columns.values()]], columns=names)
-        inputs = Schema([ColSpec(kind, name) for name, (kind, _) in columns.items()])
-    types = _types_to_trust(model)
-    with store.reaching():
-        return mlflow.sklearn.log_model(
-            model,
+def log_model(model: SelectedModel, *_: Any) -> str:
+    """Log a model to the active run, with the code that it needs, and return its URI."""
+    dependencies = dependencies_of(model)
+    example = _example(model)
+    types = _types_to_trust(model, example)
+    with tempfile.TemporaryDirectory() as folder, store.reaching():
+        return Model.log(
+            artifact_path=None,
             name="model",
-            signature=ModelSignature(inputs, mlflow.models.infer_signature(model.predict(example)).inputs),
+            flavor=sys.modules[__name__],  # MLflow calls its `save_model`.
+            flavor_name=mlflow.sklearn.__name__,
+            sk_model=model,
+            signature=signature_of(model),
             input_example=example,
             serialization_format="cloudpickle" if types is None else "skops",
             skops_trusted_types=types,
             # MLflow's own guess takes seconds, and lists packages that merely happen to be imported.
-            pip_requirements=[f"{name}=={version(name)}" for name in _requirements(model)],
-            code_paths=[str(Path(fs_automl.__file__).parent)],
-            registered_model_name=register_as,
+            pip_requirements=dependencies.requirements,
+            code_paths=copy_code(dependencies.files, Path(folder)),
         ).model_uri
 
 
-def _column(dtype: Any, kind: str) -> tuple[Any, Any]:
-    """A column's type in the signature, and its example.
+def save_model(path: str, mlflow_model: Model, **options: Any) -> None:
+    """Save in scikit-learn's flavour, such that a request goes to `SelectedModel.__call__`.
 
-    The type is "any" wherever MLflow's casts would refuse or change a value that the model reads: it takes
-    no int64 as "double" and no Categorical as "string", and serves 2.5 as the "long" 2 and "false" as True.
+    That flavour's own `predict` drops a request's `params`. A flavour of ours would lose the probabilities
+    in `mlflow.models.evaluate`, which takes them from MLflow's own flavours alone. So the function to call is
+    given as the attribute in which the flavour's wrapper holds the model.
     """
-    if dtype.kind == "f":
-        return DataType.double, _EXAMPLES["number"]
-    if kind == "text" and isinstance(dtype, pd.StringDtype):
-        return DataType.string, _EXAMPLES["text"]
-    return AnyType(), {"b": True, "i": 1234, "u": 1234}.get(dtype.kind, _EXAMPLES[kind])
+    mlflow.sklearn.save_model(path=path, mlflow_model=mlflow_model, **options)
+    mlflow_model.flavors[mlflow.pyfunc.FLAVOR_NAME]["predict_fn"] = "sklearn_model"
+    mlflow_model.save(str(Path(path, "MLmodel")))
 
 
-def _types_to_trust(model: SelectedModel) -> list[str] | None:
+def signature_of(model: SelectedModel) -> ModelSignature:
+    """The model reads its inputs itself, since MLflow's casts refuse or change values that it can read.
+
+    MLflow takes no int64 as "double" and no Categorical as "string", and serves 2.5 as the "long" 2. It takes
+    a tensor in one dtype alone, and no frame whose labels are not strings. So a column's type is "any", and
+    a model without names for its columns declares no inputs.
+    """
+    inputs = None
+    if hasattr(model, "feature_names_in_"):
+        names = model.encoder_.names_
+        levels = getattr(model.encoder_, "levels_", [None] * len(names))
+        kinds = [DataType.string if needs_to_stay_text(each) else AnyType() for each in levels]
+        inputs = Schema([ColSpec(kind, name) for kind, name in zip(kinds, names, strict=True)])
+    outputs = infer_signature(np.zeros(1) if is_regressor(model) else np.asarray(model.classes_)).inputs
+    return ModelSignature(inputs, outputs, ParamSchema([ParamSpec("predict_method", "string", "predict")]))
+
+
+def _example(model: SelectedModel) -> Any:
+    """One made-up row, or None if the model refuses that, as one with a radius or a logarithm may."""
+    if model.encoder_ is None:
+        return None
+    row = {}
+    for name, kind in zip(model.encoder_.names_, model.encoder_.kinds_, strict=True):
+        dtype = model.dtypes_.get(name, "").lower()
+        typed = (value for prefix, value in _EXAMPLES_BY_DTYPE.items() if dtype.startswith(prefix))
+        row[name] = next(typed, _EXAMPLES[kind])
+    is_matrix = not model.dtypes_ and not hasattr(model, "feature_names_in_")
+    example = np.array([list(row.values())]) if is_matrix else pd.DataFrame([row])
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model(example)
+    except Exception:  # Every library has its own kinds.
+        return None
+    return example
+
+
+def _types_to_trust(model: SelectedModel, example: Any) -> list[str] | None:
     """None if skops cannot carry the user's estimator, as when that holds a lambda or is from a script."""
     try:
         stored = skops.io.dumps(model)
         types = skops.io.get_untrusted_types(data=stored)
-        skops.io.loads(stored, trusted=types)
-    except Exception:  # skops raises whatever the object's own hooks do
+        loaded = skops.io.loads(stored, trusted=types)
+        with warnings.catch_warnings(action="ignore"):
+            if example is not None:
+                np.testing.assert_array_equal(loaded(example), model(example))
+    except Exception:  # skops raises whatever the object's own hooks do.
         return None
     return None if any(name.startswith("__main__.") for name in types) else types
-
-
-def _requirements(model: SelectedModel) -> list[str]:
-    parts = [model.estimator_, *model.estimator_.get_params().values()]
-    packages = {type(part).__module__.partition(".")[0] for part in parts}
-    foreign = packages - {"builtins", "fs_automl", "numpy", "sklearn"}
-    providers = packages_distributions() if foreign else {}
-    extra = sorted(name for package in foreign for name in providers.get(package, ()))
-    return list(dict.fromkeys([*_REQUIREMENTS, *extra]))

@@ -96,7 +96,7 @@ def test_a_score_that_cannot_work_fails_before_the_search(table):
 
 def test_a_model_of_a_later_format_is_refused(selector, table, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(model_module, "FORMAT", 2)
+        later.setattr(model_module, "FORMAT", 99)
         stored = pickle.dumps(selector.model(selector.dataset(*table)))
-    with pytest.raises(ValueError, match="format 2"):
+    with pytest.raises(ValueError, match="format 99"):
         pickle.loads(stored)
