@@ -13,6 +13,7 @@ from fs_automl.models.encoder import encoded
 _BINS = 10
 _TREE_WORK = 6e6
 """Rows, times the columns tried at a split, times the trees."""
+_MOST_TREE_CELLS = 6_000_000
 _MOST_PAIRED = 2000
 _AT_ONCE = 2000
 
@@ -90,11 +91,16 @@ class Ranking:
         trees = int(np.clip(_TREE_WORK / (len(X) * np.sqrt(X.shape[1])), 25, 100))
         if data.classes is None:
             forest = ExtraTreesRegressor(trees, max_features="sqrt", random_state=0)
-            forest.fit(X, self._contrasts()[:, 0], data.weights)
+            importance = forest.fit(X, self._contrasts()[:, 0], data.weights).feature_importances_
         else:
-            forest = ExtraTreesClassifier(trees, random_state=0)
-            forest.fit(X, data.y, self.score.row_weights(data.target, 1))
-        importance = self._per_column(forest.feature_importances_)
+            # Every node holds a number for each class, so many classes get their trees a few at a time.
+            batches = min(1 + trees * len(X) * len(data.classes) // _MOST_TREE_CELLS, trees)
+            weights = self.score.row_weights(data.target, 1)
+            forests = (ExtraTreesClassifier(trees // batches, random_state=seed) for seed in range(batches))
+            importance = np.mean(
+                [forest.fit(X, data.y, weights).feature_importances_ for forest in forests], axis=0
+            )
+        importance = self._per_column(importance)
         alone = self.importance("correlation")
         blended = np.maximum(importance, (importance + alone / (alone.sum() or 1)) / 2)
         return blended + self._per_column(_in_hidden_pair(X, self._contrasts()[:, :4]))
