@@ -22,7 +22,7 @@ class Columns:
         The labels of the table's columns, in order.
     """
 
-    def __init__(self, labels: Sequence[Hashable]) -> None:
+    def __init__(self, labels: Sequence[Any]) -> None:
         self._names = [str(label) for label in labels]
         self._position: dict[Hashable, int] = {name: index for index, name in enumerate(self._names)}
         self._position.update((label, index) for index, label in enumerate(labels))

@@ -60,9 +60,10 @@ class FrameSelectorMixin(SelectorMixin):
     def _record_columns(self, X: Any) -> None:
         """Note the columns of the X that is fitted. Labels 0, 1, 2, ... count as none, as in scikit-learn."""
         validate_data(self, _checkable(X), skip_check_array=True)
-        vars(self).pop("feature_labels_in_", None)
         if _checkable(X) is not X and X.columns.tolist() != list(range(X.shape[1])):
             self.feature_labels_in_ = X.columns.tolist()
+        elif hasattr(self, "feature_labels_in_"):
+            del self.feature_labels_in_
 
 
 def _checkable(X: Any) -> Any:

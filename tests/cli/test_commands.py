@@ -80,7 +80,7 @@ def test_help_imports_no_heavy_library():
 def test_every_option_of_the_api_is_on_the_command_line(command, takers, only_in_python):
     of_api = {name for taker in takers for name in inspect.signature(getattr(fs_automl, taker)).parameters}
     offered = {option.name for option in command_line.commands[command].params}
-    assert of_api - offered - {"options", "callbacks"} == only_in_python
+    assert of_api - offered - {"options", "callbacks", "fit_params"} == only_in_python
 
 
 def test_tune_gives_what_the_api_gives(run, visits, calls):

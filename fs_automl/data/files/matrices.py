@@ -12,5 +12,5 @@ def matrix_frame(matrix: Any, names: list[str]) -> pd.DataFrame:
     """Name the columns. Those of a sparse matrix stay sparse, with zero as the cell that is not stored."""
     if not sparse.issparse(matrix):
         return pd.DataFrame(matrix, columns=names, copy=False)
-    check_shape(*matrix.shape, matrix.nnz)
+    check_shape(matrix.shape[0], matrix.shape[1], matrix.nnz)
     return pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)

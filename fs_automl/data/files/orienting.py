@@ -78,7 +78,7 @@ def _from_matrix(matrix: NamedMatrix, sheet: SampleSheet | None, transpose: bool
     if transpose is None and sheet:
         transpose = matrix.values.shape[0] != len(sheet) == matrix.values.shape[1]
     values = matrix.values.T if transpose else matrix.values
-    check_shape(*values.shape, values.size)
+    check_shape(values.shape[0], values.shape[1], values.size)
     samples = matrix.column_names if transpose else matrix.row_names
     features = (matrix.row_names if transpose else matrix.column_names) or numbered(values.shape[1])
 
