@@ -19,7 +19,7 @@ def test_an_installed_copy_runs_the_main_job(shell, checkout, tmp_path, origin):
     small = ("--n-trials=2", "--outer-folds=2", "--max-evaluations=90", "--n-jobs=1")
     done = shell(site / "bin" / "fs-automl", "tune", "wine", *small, PYTHONPATH=site)
 
-    assert list(site.glob("fs_automl/fitness/__pycache__/*.nbi")), "The installed copy did not run"
+    assert list(site.glob("fs_automl/models/*/__pycache__/*.nbi")), "The installed copy did not run"
     client = MlflowClient()
     (run,) = client.search_runs(["0"], "metrics.test_score > 0.85")
     assert run.info.run_id in done.stdout

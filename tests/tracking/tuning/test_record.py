@@ -1,4 +1,5 @@
 import pickle
+import signal
 
 import mlflow
 import numpy as np
@@ -165,3 +166,20 @@ def test_the_score_and_the_size_come_first_and_name_the_run(quick_result):
         assert [run.data.metrics[key] for key in keys[:2]] == [result.test_score, result.n_selected]
     assert run.info.run_name == f"{result.test_score:.3f} ({result.n_selected}) abba on table"
     assert mlflow.get_run(log_result(result, run_name="mine").run_id).info.run_name == "mine"
+
+
+def test_sigterm_logs_the_best_so_far_and_then_exits(table, monkeypatch):
+    monkeypatch.setattr(images, "PLOTS", {})
+    searches = []
+
+    def terminate(outcome):
+        searches.extend([outcome] if outcome.n_iterations == 1 else [])
+        if len(searches) == 20 and outcome.n_iterations == 1:
+            signal.raise_signal(signal.SIGTERM)
+
+    options = TINY | {"n_trials": 12, "max_evaluations": 90, "log_model": False, "callbacks": [terminate]}
+    with pytest.raises(SystemExit, match="143"):
+        tune(*table, "abba", **options)
+    run = mlflow.last_active_run()
+    assert (run.info.status, run.data.metrics["n_selected"]) == ("KILLED", 2)
+    assert 0 < len(children_of(run.info.run_id)) < 12
