@@ -7,6 +7,7 @@ from fs_automl.api.common import dataset_of
 from fs_automl.autologging import without_autologging
 from fs_automl.checks import check_choice
 from fs_automl.collecting import without_garbage_collection
+from fs_automl.data.table import names_of
 from fs_automl.evaluation.nested import TuneJob
 from fs_automl.tracking.tuning.arguments import Arguments
 from fs_automl.tracking.tuning.result import Destination, Result, Source
@@ -117,7 +118,7 @@ def tune(
     selector = TunedFeatureSelector(
         algo, n_trials=n_trials, n_jobs=n_jobs, random_state=random_state, **options
     )
-    source = Source.of(str(data_name), data)
+    source = Source(str(data_name), names_of(data.user_columns))
     kept = Arguments.of(y, arguments | {"algo": algo, "n_trials": n_trials})
 
     with without_autologging(), TuneJob(selector, data, outer_folds, started) as job:

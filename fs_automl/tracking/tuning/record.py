@@ -149,7 +149,7 @@ def _log_model(run: Run, result: Result) -> None:
         return
     is_asked_for = destination.log_model or destination.register_as
     if is_asked_for or run.is_local or not holds_rows(result.model, result.n_rows):
-        result.model_uri = log_model(result.model, result.source.dtypes, None)
+        result.model_uri = log_model(result.model)
     else:
         result.add_note_on_logging(
             "The model is not logged, because it holds training rows and the store is remote. To send it, "

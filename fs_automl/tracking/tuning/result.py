@@ -7,17 +7,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import cloudpickle
-import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from fs_automl.checks import check_choice
-from fs_automl.data.dataset import Dataset
-from fs_automl.data.table import names_of
 from fs_automl.evaluation.result import TuneResult
 from fs_automl.tracking.exports import check_names, write_text
 from fs_automl.tracking.selections import Selection
 from fs_automl.tracking.tuning.arguments import Arguments
-from fs_automl.tuning.selector import TunedFeatureSelector
 
 RESULT_FORMAT = 1
 _HEADER = b"fs-automl result "
@@ -25,22 +20,10 @@ _HEADER = b"fs-automl result "
 
 @dataclass(frozen=True)
 class Source:
-    """The user's table, before any column was left out."""
+    """The name of the user's table, and those of its columns before any was left out."""
 
     name: str
     columns: list[str]
-    dtypes: dict[str, Any] | None
-    """Of the columns that took part. None for an array of numbers, whose columns have no names."""
-
-    @classmethod
-    def of(cls, name: str, data: Dataset) -> Self:
-        columns = names_of(data.user_columns)
-        if data.table.is_sparse:
-            return cls(name, columns, None)
-        X = pd.DataFrame(data.table.X, copy=False).set_axis(data.table.names, axis=1)
-        dtypes = X.infer_objects().dtypes.to_dict()
-        unnamed = not isinstance(data.table.container, pd.DataFrame)
-        return cls(name, columns, None if unnamed and all(map(is_numeric_dtype, dtypes.values())) else dtypes)
 
 
 @dataclass(frozen=True)
@@ -108,7 +91,7 @@ class Result(TuneResult):
             # It would become the latest version. The user has still asked for the model to be sent.
             destination = replace(destination, log_model=True, register_as=None)
             values["notes"] = [*found.notes, "The model is not registered, because the run was interrupted."]
-        return cls(**values, source=source, destination=destination, arguments=arguments)._for_whole_table()
+        return cls(**values, source=source, destination=destination, arguments=arguments)
 
     @property
     def selection(self) -> Selection:
@@ -120,15 +103,11 @@ class Result(TuneResult):
 
         It is not logged: `log_result` gives it a run of its own, and can register its model.
         """
-        result = super().at_size(n_features)._for_whole_table()
+        result = super().at_size(n_features)
         result.forget_run()
         result.source_run_id = self.run_id or self.source_run_id
         result.destination = replace(self.destination, run_name=None, register_as=None)
         return result
-
-    def with_data(self, data: Dataset, selector: TunedFeatureSelector) -> Self:
-        """The same result with its rows again, as `TuneResult.with_data` describes it."""
-        return super().with_data(data, selector)._for_whole_table()
 
     def add_note_on_logging(self, note: str) -> None:
         """Add a note that holds until the result is logged again."""
@@ -189,11 +168,6 @@ class Result(TuneResult):
             if (found := header.removeprefix(_HEADER).decode()) != str(RESULT_FORMAT):
                 raise ValueError(f"{path} has result format {found}, and this version reads {RESULT_FORMAT}.")
             return pickle.load(file)
-
-    def _for_whole_table(self) -> Self:
-        """Let the model take an array of all the user's columns, with those that were left out."""
-        self.model.support_ = self.selection.get_support()
-        return self
 
     def _repr_html_(self) -> str:
         from fs_automl.tracking.tuning import images, report
