@@ -1,4 +1,6 @@
-"""The figures of docs/papers.md that `reproduce` does not give. OUTPUT keeps the runs, so both resume.
+"""The five papers' algorithms against random search, and tuned. OUTPUT keeps the runs, so both resume.
+
+The results are in benchmarks/papers/README.md.
 
 python -m benchmarks.algorithms random FOLDER OUTPUT
 python -m benchmarks.algorithms tuning FOLDER OUTPUT
@@ -15,7 +17,7 @@ from fs_automl.stats.significance import holm, signed_rank
 from fs_automl.tracking.comparison.sheets import Sheet
 
 FEWEST_FEATURES = 20
-SHARED = {"scoring": "accuracy", "track": False}
+SHARED = {"scoring": "accuracy", "cv": 5, "scale": "minmax", "n_neighbors": 5, "track": False}
 TUNING = SHARED | {"outer_folds": 0, "max_rows": 200, "max_evaluations": 1500}
 
 

@@ -1,4 +1,4 @@
-"""The figures of docs/algorithms.md.
+"""The algorithms' own time, and other readings of their rules, as in benchmarks/papers/README.md.
 
 python -m benchmarks.optimisers overhead
 python -m benchmarks.optimisers hidden
@@ -14,24 +14,22 @@ import pandas as pd
 
 from fs_automl import FeatureSelector
 from fs_automl.algorithms import ALGORITHMS, SigmoidAlgorithm, get_algorithm
-from fs_automl.algorithms.hs_ssa import HybridSalpSwarm
 from fs_automl.algorithms.izoa import ImprovedZebra
 from fs_automl.algorithms.lrgoa import LearningGrasshopper
+from fs_automl.algorithms.registry import PAPER_ALGORITHMS
+from fs_automl.algorithms.thresholded import THRESHOLDED
 from fs_automl.search.constraints import Constraints
 from fs_automl.search.driver import Budget, minimise
 from fs_automl.search.subsets import SubsetProblem
 
-FIVE = {name: ALGORITHMS[name] for name in ("hs-ssa", "abba", "lrgoa", "iwccsca", "izoa")}
+FIVE = {name: ALGORITHMS[name] for name in PAPER_ALGORITHMS}
 EVALUATIONS = 3000
 MOST_ROWS = 200
+MODEL = {"scoring": "accuracy", "cv": 5, "scale": "minmax", "n_neighbors": 5}
 SEEDS = range(100, 105)
 
 
-class ThresholdSalps(HybridSalpSwarm):
-    encoding = "unit"
-
-
-class ThresholdZebra(ImprovedZebra):
+class CentredZebra(ImprovedZebra):
     encoding = "centred"
 
 
@@ -40,11 +38,11 @@ class OneFlipGrasshopper(LearningGrasshopper):
 
 
 OTHER_READINGS = {
-    "hs-ssa, threshold at 0.5": ThresholdSalps(),
+    "hs-ssa, threshold at 0.5": THRESHOLDED["hs-ssa"],
     "abba, entropy over all bats": get_algorithm("abba", {"entropy_divisor": "population"}),
     "lrgoa, no step": get_algorithm("lrgoa", {"step_gain": 0}),
     "lrgoa, B = ln D, gain 1": OneFlipGrasshopper(step_gain=1),
-    "izoa, threshold at 0": ThresholdZebra(),
+    "izoa, threshold at 0": CentredZebra(),
 }
 
 
@@ -64,9 +62,8 @@ def find_hidden_mask(algorithm, width, ones, seed):
     started = time.process_time()
     problem = SubsetProblem(algorithm, loss, Constraints(width), lambda: merit, alpha=1)
     outcome = minimise(algorithm, problem, Budget(max_evaluations=EVALUATIONS), rng)
-    return (outcome.solution != hidden).sum(), (
-        time.process_time() - started - sum(in_loss)
-    ) / EVALUATIONS * 1e6
+    outside = time.process_time() - started - sum(in_loss)
+    return (outcome.solution != hidden).sum(), outside / EVALUATIONS * 1e6
 
 
 def overhead():
@@ -95,14 +92,16 @@ def rules(folder):
     for path in sorted(Path(folder).glob("*.csv*")):
         table = pd.read_csv(path).sample(frac=1, random_state=1)[:MOST_ROWS]
         if table.shape[1] > 20 and not path.name.startswith("wdbc"):  # breastew holds the same rows
-            data = FeatureSelector(scoring="accuracy").dataset(table.iloc[:, :-1], table.iloc[:, -1])
+            data = FeatureSelector(**MODEL).dataset(table.iloc[:, :-1], table.iloc[:, -1])
             means[path.name.split(".")[0]] = {name: _fitness(a, data) for name, a in algorithms.items()}
     result = 100 * pd.DataFrame(means)
     return result.assign(mean=result.mean(axis=1), beats_random=(result < result.loc["random"]).sum(axis=1))
 
 
 def _fitness(algorithm, data):
-    selectors = (FeatureSelector(algorithm, max_evaluations=EVALUATIONS, random_state=seed) for seed in SEEDS)
+    selectors = (
+        FeatureSelector(algorithm, max_evaluations=EVALUATIONS, random_state=seed, **MODEL) for seed in SEEDS
+    )
     return np.mean([selector.fit_dataset(data).fitness_ for selector in selectors])
 
 

@@ -1,10 +1,19 @@
 """HS-SSA: the salp swarm with a hybrid strategy."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from fs_automl.algorithms.contract import Floats, Range, Run, Search, SigmoidAlgorithm, parameter
+from fs_automl.algorithms.contract import (
+    EncodingName,
+    Floats,
+    Range,
+    Run,
+    Search,
+    SigmoidAlgorithm,
+    parameter,
+)
 from fs_automl.algorithms.operators import flip, flip_at_random
 from fs_automl.algorithms.ssa import advance
 from fs_automl.algorithms.tso import transient_move
@@ -19,7 +28,7 @@ class HybridSalpSwarm(SigmoidAlgorithm):
     """Salps with a start ranked by mutual information, transient moves, and local search on a stall."""
 
     source = "Yu and Dong (2024), doi:10.11992/tis.202209040"
-    encoding = "unit-sigmoid"
+    encoding: ClassVar[EncodingName] = "unit-sigmoid"
     continuous = False
 
     dsa_rounds: int = parameter(5, Range(1, 15))

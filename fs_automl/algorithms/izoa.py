@@ -1,11 +1,20 @@
 """IZOA: zebra optimisation with a Hénon start, a falling weight and golden sine defence. ZOA is a variant."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from fs_automl.algorithms.chaos import henon_sequences
-from fs_automl.algorithms.contract import Floats, Range, Run, Search, SigmoidAlgorithm, parameter
+from fs_automl.algorithms.contract import (
+    EncodingName,
+    Floats,
+    Range,
+    Run,
+    Search,
+    SigmoidAlgorithm,
+    parameter,
+)
 from fs_automl.algorithms.operators import greedy, into_box
 
 _TAU = (np.sqrt(5) - 1) / 2
@@ -19,7 +28,7 @@ class ImprovedZebra(SigmoidAlgorithm):
 
     source = "Wang, Wang, Yang, Fei and Zheng (2024), Modern Electronics Technique no. 18"
     # The moves shrink positions toward 0, so only their proportions carry meaning.
-    encoding = "relative-sigmoid"
+    encoding: ClassVar[EncodingName] = "relative-sigmoid"
 
     weight_rate: float = parameter(10.0, Range(1, 15), needs="weight_rate")
     henon_start: bool = True

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fs_automl.api.common import check_names
 from fs_automl.autologging import without_autologging
 from fs_automl.collecting import without_garbage_collection
 from fs_automl.comparison.plan import ComparisonPlan
@@ -15,7 +14,7 @@ from fs_automl.comparison.result import Comparison, Report
 from fs_automl.comparison.resuming import Location, open_stores
 from fs_automl.comparison.running import run_plan
 from fs_automl.parallel.workers import Workers
-from fs_automl.tracking.exports import write_bytes
+from fs_automl.tracking.exports import check_names, write_bytes
 
 Result = TypeVar("Result", bound=Report)
 

@@ -75,5 +75,5 @@ class Selectors:
 
 def _keeping_all(options: dict[str, Any], data: Dataset, seed: int) -> FeatureSelector:
     everything: dict[str, Any] = {"min_features": data.n_columns, "max_features": None, "max_evaluations": 1}
-    unprotected = dict.fromkeys(options_with(Role.PROTECTION), False)
+    unprotected: dict[str, Any] = dict.fromkeys(options_with(Role.PROTECTION), False)
     return FeatureSelector(RANDOM, random_state=seed, **options | everything | unprotected)

@@ -143,7 +143,7 @@ def test_cv_pairs_count_the_rows_that_have_no_label(fits):
 
 def test_tuning_on_validation_rows_charges_for_costs(fits):
     X, y = table()
-    costs = {"a": 1000.0}
+    costs = {name: 2.0**power for power, name in enumerate(X)}
     data, options = dataset_of(X, y, {"costs": costs})
     sample = Sample(data, {"costs": options["costs"]})
     plan = ComparisonPlan.of(
@@ -151,9 +151,9 @@ def test_tuning_on_validation_rows_charges_for_costs(fits):
     )
     abba = plan.competitors["abba"]
     loss = plan.cases["t"].tuning_loss(abba, 0)(abba.algorithm, 0)
-    selected = fits[-1][0].selected_features_
-    share = sum(costs.get(name, 1) for name in selected) / 1007
-    assert 0 <= loss - 99 * share <= 1 < 99 * len(selected) / 8 - loss
+    selector = fits[-1][0]
+    assert 0 <= loss - 99 * selector.share_ <= 1
+    assert not 0 <= loss - 99 * selector.support_.mean() <= 1
 
 
 def test_curves_fall_to_the_final_fitness_at_the_budget():

@@ -316,7 +316,7 @@ def _iwccsca() -> Paper:
             *_knn_beats_svm(more_accurate=6, smaller=5),
             *(
                 Significant(
-                    f"Significantly better than {rival} on 8 functions",
+                    f"Significantly better than {rival} on all functions",
                     own,
                     (rival,),
                     on=(8, 8),
@@ -324,8 +324,10 @@ def _iwccsca() -> Paper:
                 )
                 for rival in sine_cosines
             ),
-            Beats("Best mean on 8 functions", own, sine_cosines, on=(8, 8), **of_functions),
-            Beats("Lowest SD on 8 functions", own, sine_cosines, on=(8, 8), statistic="std", **of_functions),
+            Beats("Best mean on all functions", own, sine_cosines, on=(8, 8), **of_functions),
+            Beats(
+                "Lowest SD on all functions", own, sine_cosines, on=(8, 8), statistic="std", **of_functions
+            ),
             RanksFirst("cc-sca is the strongest ablation", "cc-sca", ("c-sca", "i-sca"), **of_functions),
             RanksFirst(
                 "An exponent of 3 is slightly the best",

@@ -130,6 +130,8 @@ class Count(Claim):
         fewest, enough = self.bars(experiment)
         which = " named" if self.wins_on else " others" if self.losses_on else ""
         bar = f"{enough} of {len(self.problems(experiment, ()))}{which}"
+        if 0 < fewest < enough:
+            bar += f" (fails below {fewest})"
         detail = f"wins {wins}, ties {ties}, losses {losses}; needs {bar}"
         finding = Finding(HOLDS, f"{wins}/{ties}/{losses}", detail, bar)
         if wins + ties * (self.ties == "win") >= enough:
@@ -164,6 +166,8 @@ class Beats(Count):
         return np.sign(own - rival).mask(np.isclose(own, rival, rtol=_ROUNDING, atol=0), 0)
 
     def judge(self, runs: pd.DataFrame, experiment: Experiment) -> Finding:
+        if self.statistic == "std" and runs["run"].max() == 0:
+            return Finding(NOT_SETTLED, reason="one run has no spread")
         finding = super().judge(runs, experiment)
         if self.measure != "accuracy" or self.statistic != "mean":
             return finding
@@ -266,10 +270,12 @@ class PrintedMean(Claim):
         printed = float(np.mean([self.printed[name] for name in means.index]))
         shortfall = printed - means.mean()
         holds = (abs(shortfall) if self.two_sided else shortfall) <= MEAN_TOLERANCE
-        detail = f"{means.mean():.3f}; printed {printed:.3f}"
+        figure = f"{means.mean():.3f}"
+        detail = f"{figure}; printed {printed:.3f}"
         if len(means) < len(self.printed):
+            figure += f" on {len(means)} sets, for {printed:.3f}"
             detail += f" for {', '.join(means.index)}"
-        return Finding(HOLDS if holds else FAILS, f"{means.mean():.3f}", detail)
+        return Finding(HOLDS if holds else FAILS, figure, detail)
 
 
 @dataclass(frozen=True, kw_only=True)

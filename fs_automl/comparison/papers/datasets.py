@@ -141,7 +141,7 @@ def checksum(X: pd.DataFrame) -> str:
     """Eight hexadecimal digits of the values in single precision, on which all CSV parsers agree."""
     if any(dtype.kind not in "biuf" for dtype in X.dtypes):
         return ""
-    return hashlib.sha256(np.ascontiguousarray(X.to_numpy("<f4", na_value=np.nan))).hexdigest()[:8]
+    return hashlib.sha256(X.to_numpy("<f4", na_value=np.nan).tobytes()).hexdigest()[:8]
 
 
 def _class_counts(labels: pd.Series) -> tuple[int, ...]:

@@ -11,7 +11,7 @@ from fs_automl.comparison.papers.reproduction import Part
 from fs_automl.comparison.plan import ComparisonPlan
 from fs_automl.comparison.table_case import Sample
 
-_SHARED_OPTIONS = {"estimator": "knn", "n_neighbors": 5, "scoring": "accuracy", "alpha": 0.99}
+_SHARED_OPTIONS: dict[str, Any] = {"estimator": "knn", "n_neighbors": 5, "scoring": "accuracy", "alpha": 0.99}
 """Stated in full, so that no change of the selector's defaults can change a protocol."""
 
 

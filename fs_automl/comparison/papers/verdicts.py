@@ -74,6 +74,10 @@ class Verdicts:
         """Judge one claim. Runs that fall short of the protocol give its figure, but settle nothing."""
         experiment = self._experiment(claim.experiment)
         runs = self.runs_of(claim.experiment, standard, (claim.subject, *claim.rivals))
+        is_complete = runs["problem"].map(_fewest_runs(runs) >= experiment.runs).astype(bool)
+        if is_complete.any():
+            # A few runs on the remaining problems would only add noise to the figure.
+            runs = runs[is_complete]
         problems = claim.problems(experiment, list(runs["problem"].unique()))
         runs = runs[runs["problem"].isin(problems)]
         if runs.empty:
@@ -161,7 +165,7 @@ class Verdicts:
 def _cut(runs: pd.DataFrame, experiment: Experiment, problems: Sequence[str]) -> str:
     """More runs than the paper's are no cut, but more iterations are another experiment."""
     cuts = []
-    fewest_runs = runs.groupby(["problem", "algorithm"]).size().groupby("problem").min()
+    fewest_runs = _fewest_runs(runs)
     short = fewest_runs[fewest_runs < experiment.runs]
     if len(short):
         where = f" on {', '.join(short.index)}" if len(short) < len(fewest_runs) else ""
@@ -175,3 +179,8 @@ def _cut(runs: pd.DataFrame, experiment: Experiment, problems: Sequence[str]) ->
         which = f" (without {', '.join(missing)})" if len(missing) <= 3 else ""
         cuts.append(f"{len(problems) - len(missing)} of {len(problems)} {kind}{which}")
     return ", ".join(cuts)
+
+
+def _fewest_runs(runs: pd.DataFrame) -> pd.Series:
+    """For each problem, the runs of the algorithm that has fewest."""
+    return runs.groupby(["problem", "algorithm"]).size().groupby("problem").min()

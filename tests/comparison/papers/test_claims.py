@@ -229,7 +229,7 @@ def test_a_claim_is_settled_once_its_own_sets_have_all_their_runs():
     assert judged("lrgoa", claim, runs[~(unfinished & (runs["problem"] == "vote"))]).verdict == "holds"
     assert (
         judged("lrgoa", claim, runs[~(unfinished & (runs["problem"] == "zoo"))]).reason
-        == "1 of 10 runs on zoo"
+        == "4 of 5 data sets (without zoo)"
     )
 
 
