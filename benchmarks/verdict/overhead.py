@@ -60,6 +60,15 @@ def report(models=MODELS, shapes=tuple(SHAPES)):
     rows = []
     for model in models:
         # The first job loads the kernels.
-        tune(X, y, estimator=estimator_of(model), n_trials=1, outer_folds=1, n_jobs=1, track=False, progress=False)
+        tune(
+            X,
+            y,
+            estimator=estimator_of(model),
+            n_trials=1,
+            outer_folds=1,
+            n_jobs=1,
+            track=False,
+            progress=False,
+        )
         rows += [measure(model, shape) for shape in shapes]
     return pd.DataFrame(rows).set_index(["model", "table"])

@@ -12,7 +12,7 @@ from fs_automl import tune
 from fs_automl.evaluation.refitting import selectors_of
 
 STRENGTHS = {"causes": 1.5, "noise": 0.0}
-SIZES = (1, 2, 4, 8)
+SMALL_JOB = {"max_features": 3, "n_trials": 1, "validation_splits": 1, "n_jobs": 1}
 _CLAIMS_NOTHING = ("no evidence", "none selected")
 _OUT = ("no gain", "unmeasured")
 
@@ -24,15 +24,14 @@ def simulate(kind, target, seed, estimator, cache=None):
         return pickle.loads(path.read_bytes())
     rng = np.random.default_rng([seed, list(KINDS).index(kind), list(STRENGTHS).index(target)])
     X, y, fresh_X, fresh_y = KINDS[kind](rng, STRENGTHS[target])
-    options = {"n_trials": 1, "n_jobs": 1, "track": False, "progress": False}
-    result = tune(X, y, estimator=estimator, random_state=seed, **options)
+    result = tune(X, y, estimator=estimator, random_state=seed, track=False, progress=False, **SMALL_JOB)
 
     scorer = get_scorer(result.scoring)
     selector = selectors_of(result, result.selector, result.data)[0]
     fresh = {"delivered": scorer(result.model, fresh_X, fresh_y)}
-    for row in result.size_curve.query("n_features in @SIZES").itertuples():
+    for row in result.size_curve.itertuples():
         model = selector.model(result.data, np.isin(result.feature_names, row.features))
-        fresh[row.n_features] = scorer(model, fresh_X[:5000], fresh_y[:5000])
+        fresh[row.n_features] = scorer(model, fresh_X, fresh_y)
     found = replace(result, data=None, model=None, study=None, predictions=None), fresh
     if path:
         path.write_bytes(pickle.dumps(found))
@@ -42,7 +41,7 @@ def simulate(kind, target, seed, estimator, cache=None):
 def judge(result, fresh, target):
     """Which of a result's claims are true."""
     low, high = result.test_interval
-    curve = result.size_curve.query("n_features in @SIZES").dropna(subset="test_score")
+    curve = result.size_curve.dropna(subset="test_score")
     covered = [row.test_low <= fresh[row.n_features] <= row.test_high for row in curve.itertuples()]
     figures = {
         "interval covers": low <= fresh["delivered"] <= high,
@@ -70,8 +69,7 @@ def judge_explanation(explanation):
 def report(seeds, estimator, kinds=tuple(KINDS), cache=None):
     """A row for each kind of table and target, with the share of the jobs in which each claim holds."""
     rows = [
-        {"kind": kind, "target": target}
-        | judge(*simulate(kind, target, seed, estimator, cache), target)
+        {"kind": kind, "target": target} | judge(*simulate(kind, target, seed, estimator, cache), target)
         for seed in seeds
         for kind in kinds
         for target in STRENGTHS

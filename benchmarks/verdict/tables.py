@@ -1,7 +1,7 @@
 """Generated tables of five kinds, each with fresh rows that the job never sees.
 
-In all of them `b` and `d` are the causes, `b2` nearly copies `b`, and the other letters are noise. Each function
-takes a random generator and the strength of the causes, which is 0 for pure noise.
+In all of them `b` and `d` are the causes, `b2` nearly copies `b`, and the other letters are noise. Each
+function takes a random generator and the strength of the causes, which is 0 for pure noise.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-FRESH_ROWS = 20_000
+FRESH_ROWS = 10_000
 
 
 class Sample(NamedTuple):
@@ -53,9 +53,9 @@ def grouped(rng, strength):
 
 
 def drifting(rng, strength):
-    """360 days of a target that adds a random walk. The fresh rows are the next 60 days, as long as a fold."""
-    X = columns(rng, 420).assign(date=pd.date_range("2022-01-01", periods=420))
-    y = strength * (X.b + X.d) + 0.3 * rng.normal(size=420).cumsum() + 0.5 * rng.normal(size=420)
+    """360 days of a target that adds a random walk. The fresh rows are the next 40 days."""
+    X = columns(rng, 400).assign(date=pd.date_range("2022-01-01", periods=400))
+    y = strength * (X.b + X.d) + 0.3 * rng.normal(size=400).cumsum() + 0.5 * rng.normal(size=400)
     return divided(X, y.to_numpy(), np.arange(360), 360)
 
 

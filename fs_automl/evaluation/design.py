@@ -1,6 +1,7 @@
 """How the outer folds divide the rows, which decides how sure their scores are."""
 
 from dataclasses import dataclass
+from math import sqrt
 from numbers import Integral
 from typing import Self
 
@@ -10,6 +11,13 @@ from sklearn.model_selection import TimeSeriesSplit
 from fs_automl.data.dataset import Dataset
 from fs_automl.evaluation.folds import Fold
 from fs_automl.metrics.score import Score
+from fs_automl.stats.intervals import (
+    Interval,
+    StandardError,
+    interval_within,
+    next_error_interval,
+    standard_error,
+)
 
 _BLOCKS = 10
 _FEWEST_BLOCKS = 3
@@ -23,6 +31,8 @@ class Design:
     ----------
     is_in_time_order : bool
         Whether each fold tests on later rows than it trains on.
+    has_outliers : bool
+        Whether the target has values that are clipped while columns are chosen.
     effective_rows : float
         The number of test rows. For a score that weighs classes alike, a rare class makes it smaller.
     rows_per_group : float
@@ -30,6 +40,7 @@ class Design:
     """
 
     is_in_time_order: bool
+    has_outliers: bool
     effective_rows: float
     rows_per_group: float
 
@@ -41,7 +52,27 @@ class Design:
             counts = np.unique(data.y[tested], return_counts=True)[1]
             rows = float(len(counts) ** 2 / (1 / counts).sum())
         n_groups = len(tested) if data.groups is None else len(np.unique(data.groups[tested]))
-        return cls(is_in_time_order(data), rows, len(tested) / n_groups)
+        return cls(is_in_time_order(data), data.for_search() is not data, rows, len(tested) / n_groups)
+
+    def interval(
+        self, scores: np.ndarray, replicates: list[np.ndarray], test_train_ratio: float, limits: Interval
+    ) -> Interval | None:
+        """The 95% interval of the score on new rows, from the folds' scores. One fold may give none."""
+        error = standard_error(scores, test_train_ratio, replicates)
+        if error is None:
+            return None
+        n_folds = len(scores)
+        inflation = 1 + n_folds * test_train_ratio
+        trials = self.effective_rows / inflation / (1 if error.size else self.rows_per_group)
+        if not self.is_in_time_order:
+            return interval_within(float(scores.mean()), error.margin(), limits, trials)
+
+        # The future is one more period, and will stray from the mean as far as a single fold does.
+        size = error.size * sqrt(max(1, (1 + n_folds) / inflation))
+        error = StandardError(size, n_folds - 1 if n_folds > 1 else error.freedom)
+        low, high = interval_within(float(scores.mean()), error.margin(), limits, trials)
+        skewed = next_error_interval(scores, limits) or (low, high)
+        return min(low, skewed[0]), max(high, skewed[1])
 
 
 def is_in_time_order(data: Dataset) -> bool:

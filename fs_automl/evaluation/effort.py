@@ -13,6 +13,7 @@ _USUAL_ROWS = 5_000
 _USUAL_COLUMNS = 15
 """A search samples a large table, so the allowance stops growing at this shape."""
 _CURVE_SHARE = 0.6
+_FEW_COLUMNS = 12
 _SPLITS_IN_A_COST = 5
 _SECONDS_FOR_A_CELL = 1e-9
 _MOST_COLUMNS = 300
@@ -26,15 +27,14 @@ class Effort:
     ----------
     families : list of Family
         The slowest decides, since every fold must score the same things.
-    n_rows, n_columns : int
-        The shape of a fold's training rows.
+    n_rows : int
+        The number of a fold's training rows.
     n_selected : int
         The size of a fold's selection.
     """
 
     families: list[Family]
     n_rows: int
-    n_columns: int
     n_selected: int
 
     def share(self, sizes: np.ndarray, own_size: int, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,9 +74,9 @@ class Effort:
 
 
 def _coarse_to_fine(sizes: np.ndarray, own_size: int) -> list[int]:
-    """The rows in an order in which each fills the widest gap so far. Smaller subsets matter more."""
+    """The rows in an order in which each fills the widest gap so far. Large subsets matter least."""
     places = np.log1p(sizes)
-    weights = np.where(sizes > own_size, 0.5, 1)
+    weights = np.where(sizes > max(own_size, _FEW_COLUMNS), 1e-3, 1)
     order = [int(np.abs(sizes - own_size).argmin())]
     while len(order) < len(sizes):
         gaps = np.abs(places[:, None] - places[order]).min(axis=1)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import inf, isfinite, sqrt
+from math import inf, isfinite
 from typing import Any, Literal
 
 import numpy as np
@@ -16,11 +16,9 @@ from fs_automl.evaluation.substitutes import Substitutes, with_substitutes
 from fs_automl.metrics.limits import limits_of
 from fs_automl.selection.profile import Profile
 from fs_automl.stats import significance
-from fs_automl.stats.intervals import StandardError, interval_within, standard_error
+from fs_automl.stats.intervals import Interval
 from fs_automl.stats.significance import Significance
 from fs_automl.tuning.trials import Search, Trial
-
-Interval = tuple[float, float]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -239,26 +237,18 @@ class Evidence:
 
     def _score_interval(self, scores: np.ndarray) -> Interval | None:
         """For the folds' scores of their selections, or of other subsets, which vary about as much."""
-        design = self.design or Design(False, sum(fold.n_test for fold in self.folds), 1)
+        design = self.design or Design(False, False, sum(fold.n_test for fold in self.folds), 1)
         replicates = [fold.replicates.get("curve", fold.replicates.get("tuned")) for fold in self.folds]
-        error = standard_error(scores, self.test_train_ratio, [one for one in replicates if one is not None])
-        if error is None:
-            return None
-        share = 1 / len(scores) + self.test_train_ratio
-        if design.is_in_time_order:
-            # The future is one more period, and will stray from the mean as far as a single fold does.
-            size = error.size * sqrt(max(1, (1 / len(scores) + 1) / share))
-            error = StandardError(size, max(len(scores) - 1, 1) if len(scores) > 1 else error.freedom)
-        trials = design.effective_rows / (len(scores) * share) / (1 if error.size else design.rows_per_group)
-        return interval_within(float(scores.mean()), error.margin(), self._limits(), trials)
+        usable = [values for values in replicates if values is not None]
+        return design.interval(scores, usable, self.test_train_ratio, self._limits())
 
     def _limits(self) -> Interval:
-        limits = limits_of(self.scoring)
-        if limits == (-inf, inf) and self.task == "classification":
-            # A user's own function is taken for a share if it behaves as one, for the constant guess too.
-            scores = np.array([score for fold in self.folds for score in fold.scores.values()])
-            return (0.0, 1.0) if ((scores >= 0) & (scores <= 1)).all() else limits
-        return limits
+        least, greatest = limits_of(self.scoring)
+        if (least, greatest) == (-inf, inf) and self.task == "classification":
+            least, greatest = 0.0, 1.0
+        # The limits of a user's own function are a guess, which any score of any method can refute.
+        scores = [round(score, 9) for fold in self.folds for score in fold.scores.values()]
+        return (least, greatest) if least <= min(scores) <= max(scores) <= greatest else (-inf, inf)
 
     def _compared_masks(self) -> np.ndarray:
         searches = [search for trial in self.trials for search in trial.searches] or [self.search]

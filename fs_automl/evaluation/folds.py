@@ -37,7 +37,7 @@ class Fold:
         The name of its model family.
     further_scores : dict of float
         Scores that tell the selection from chance where a constant guess cannot: "shuffled" is against
-        shuffled labels, and "clipped" and "clipped_constant" are with the target's outliers clipped.
+        shuffled labels. "adjusted" and "adjusted_constant" set aside the target's outliers and its drift.
     replicates : dict of ndarray
         Some of the scores again, with one block of the test rows left out at a time.
     curve_subsets : list of ndarray

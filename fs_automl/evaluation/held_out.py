@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from fs_automl.data.dataset import Dataset
-from fs_automl.evaluation.design import jackknife_rows
+from fs_automl.evaluation.design import is_in_time_order, jackknife_rows
 from fs_automl.metrics.decision import predict
+from fs_automl.metrics.limits import within_limits
 from fs_automl.metrics.score import Score
 from fs_automl.selection.selector import FeatureSelector
 
@@ -57,7 +59,8 @@ class HeldOut:
 
     def value(self) -> float:
         """The score on all test rows."""
-        return self.score.of_model(self.estimator, self.X, self.test.target, self.class_weights)
+        value = self.score.of_model(self.estimator, self.X, self.test.target, self.class_weights)
+        return within_limits(value, self.score.name)
 
     def replicates(self) -> np.ndarray:
         """The score with one block of rows left out at a time. A user's own function gets none."""
@@ -146,15 +149,9 @@ def evaluate_selection(
     scores = {"tuned": tuned.value()}
     seconds = time.monotonic() - started
 
-    nothing = np.zeros_like(support)
-    models = {"constant": HeldOut.of(selector, nothing, train, test)}
-    if (steady := data.for_search()) is not data and _reads_only_predictions(tuned.score):
-        limits = steady.y.min(), steady.y.max()
-        regressor = _ClippedRegressor(tuned.estimator, limits)
-        models["clipped"] = replace(tuned, estimator=regressor, test=_clipped(test, limits))
-        models["clipped_constant"] = HeldOut.of(
-            selector, nothing, _clipped(train, limits), _clipped(test, limits)
-        )
+    models = {"constant": HeldOut.of(selector, np.zeros_like(support), train, test)}
+    if data.classes is None and _reads_only_predictions(tuned.score):
+        models |= _adjusted_models(tuned, data, train)
     further = {name: model.value() for name, model in models.items()}
     scores["constant"] = further.pop("constant")
     if (shuffled := tuned.shuffled_value()) is not None:
@@ -163,22 +160,35 @@ def evaluate_selection(
     return Tested(scores, further, replicates, tuned.predictions(), tuned.decision_weights(), seconds)
 
 
-def _clipped(data: Dataset, limits: tuple[float, float]) -> Dataset:
-    return replace(data, target=replace(data.target, y=data.y.clip(*limits)))
+def _adjusted_models(tuned: HeldOut, data: Dataset, train: Dataset) -> dict[str, HeldOut]:
+    """A regressor and a constant guess, with any outliers clipped and any drift of the level set aside."""
+    steady = data.for_search()
+    drifts = is_in_time_order(data)
+    if steady is data and not drifts:
+        return {}
+    limits = steady.y.min(), steady.y.max()
+    known = replace(train.target, y=train.y.clip(*limits))
+    test = replace(tuned.test, target=replace(tuned.test.target, y=tuned.test.y.clip(*limits)))
+    models = {}
+    for name, estimator in {
+        "adjusted": tuned.estimator,
+        "adjusted_constant": tuned.score.constant_model(known),
+    }.items():
+        values = np.ravel(estimator.predict(tuned.X)).clip(*limits)
+        if drifts:
+            values = (values - values.mean() + test.y.mean()).clip(*limits)
+        models[name] = replace(tuned, estimator=_GivenValues(values), test=test)
+    return models
 
 
-class _ClippedRegressor:
-    """A fitted regressor whose predictions are clipped."""
+class _GivenValues(RegressorMixin, BaseEstimator):
+    """A regressor that looks its predictions up. Its X holds the rows' numbers."""
 
-    def __init__(self, estimator: Any, limits: tuple[float, float]) -> None:
-        self._estimator = estimator
-        self._limits = limits
+    def __init__(self, values: np.ndarray) -> None:
+        self.values = values
 
-    def predict(self, X: Any) -> np.ndarray:
-        return np.clip(self._estimator.predict(X), *self._limits)
-
-    def __sklearn_tags__(self) -> Tags:
-        return get_tags(self._estimator)
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.values[X[:, 0]]
 
 
 def _reads_only_predictions(score: Score) -> bool:

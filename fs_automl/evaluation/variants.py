@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf, isfinite
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from fs_automl.evaluation.effort import Effort
 from fs_automl.evaluation.evidence import Evidence
 from fs_automl.evaluation.folds import Fold
 from fs_automl.evaluation.substitutes import with_substitutes
+from fs_automl.metrics.limits import within_limits
+from fs_automl.metrics.score import Score
+from fs_automl.models.validation import Validation
 from fs_automl.selection.selector import FeatureSelector
 
 
@@ -111,10 +114,11 @@ class FoldScorer:
                 if time.time() > deadline:
                     break
                 found += validation.scores(np.ascontiguousarray(batch)).tolist()
-            scores |= zip(wanted, found, strict=False)
+            name = Score(self.selector.scoring).name
+            scores |= {key: within_limits(score, name) for key, score in zip(wanted, found, strict=False)}
         return np.array([scores.get(key, np.nan) for key in keys])
 
-    def _validation(self, data: Dataset, columns: np.ndarray) -> Any:
+    def _validation(self, data: Dataset, columns: np.ndarray) -> Validation:
         """A validation of one split, whose encoder and threshold know nothing of the test rows."""
         train = data.take(self.fold.train)
         score = replace(self.selector.score_for(train), decision_weights=self.decision_weights)
@@ -134,7 +138,7 @@ def effort_of(selectors: Sequence[FeatureSelector], folds: Sequence[Fold], data:
     """What the folds' models cost. Each fold may have its own family."""
     families = [selector.family(data) for selector in selectors]
     selected = round(float(np.mean([fold.support.sum() for fold in folds])))
-    return Effort(families, max(fold.n_train for fold in folds), data.n_columns, selected)
+    return Effort(families, max(fold.n_train for fold in folds), selected)
 
 
 def required_columns(selector: FeatureSelector, data: Dataset) -> np.ndarray:

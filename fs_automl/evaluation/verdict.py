@@ -34,7 +34,7 @@ _HEADLINES = {
 _CHANCE = {
     "constant": "a constant guess",
     "shuffled": "the same predictions given at random",
-    "clipped_constant": "a constant guess",
+    "adjusted_constant": "a constant guess",
 }
 
 
@@ -49,7 +49,7 @@ def outcome(result: Evidence) -> Outcome:
     if against_chance.interval is not None and against_chance.verdict != "better":
         # A selection that has lost what all features predict is worse, and not just unproven.
         has_signal = (
-            chance != "clipped_constant" and result.compare("all_features", chance).verdict == "better"
+            chance != "adjusted_constant" and result.compare("all_features", chance).verdict == "better"
         )
         return "worse" if has_signal and test.verdict == "worse" else "no evidence"
     if result.support.all() and result.chosen_size is None:
@@ -87,8 +87,10 @@ def verdict(result: Evidence) -> str:
 def _against_chance(result: Evidence) -> tuple[str, Significance]:
     """The key of the score that stands for chance, and the selection's test against it."""
     further = [fold.further_scores for fold in result.folds]
-    if all("clipped" in scores for scores in further):
-        return "clipped_constant", result.compare("clipped", "clipped_constant")
+    # Outliers can feign a lead over the constant guess, as well as hide one. Drift can only hide it.
+    is_swayed = (result.design and result.design.has_outliers) or result.tests["constant"].verdict != "better"
+    if is_swayed and all("adjusted" in scores for scores in further):
+        return "adjusted_constant", result.compare("adjusted", "adjusted_constant")
     if all(isfinite(scores.get("shuffled", float("nan"))) for scores in further):
         test = result.compare("tuned", "shuffled")
         if test.difference < result.tests["constant"].difference:
@@ -161,8 +163,10 @@ def _chance(result: Evidence, word: Outcome) -> str:
     lead = amounts(result.scoring, test.difference, signed=True)
     interval = amounts(result.scoring, *test.interval, signed=True)
     sentence = f"the lead over {_CHANCE[chance]} is {lead} (95% interval {interval})."
-    if chance == "clipped_constant":
-        return f"Outliers in the target sway these scores. With them clipped, {sentence}"
+    if chance == "adjusted_constant" and result.design:
+        causes = {"outliers": result.design.has_outliers, "drift": result.design.is_in_time_order}
+        named = " and ".join(cause for cause, is_present in causes.items() if is_present)
+        return f"With the target's {named} set aside, {sentence}"
     if test.verdict != "better":
         return sentence[0].upper() + sentence[1:]
     if result.scoring == "r2" and result.scores["tuned"] < 0:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtr, stdtrit
 
+Interval = tuple[float, float]
+
 LEVEL = 0.05
 _LARGEST_EXPONENT = 30
 
@@ -65,9 +67,7 @@ def standard_error(
     return StandardError(sqrt((1 / n_folds + test_train_ratio) * variance), freedom)
 
 
-def interval_within(
-    mean: float, margin: float, limits: tuple[float, float], most_trials: float = inf
-) -> tuple[float, float]:
+def interval_within(mean: float, margin: float, limits: Interval, most_trials: float = inf) -> Interval:
     """Bend the interval `mean ± margin` so that it stays within a score's range.
 
     Parameters
@@ -98,7 +98,21 @@ def interval_within(
     return max(least, mean - margin), min(greatest, mean + margin)
 
 
-def _wilson(share: float, margin: float, most_trials: float) -> tuple[float, float]:
+def next_error_interval(scores: np.ndarray, limits: Interval) -> Interval | None:
+    """The 95% interval for one more of these scores, if their distances to the best score are log-normal.
+
+    That suits errors and R² from one period to the next. For a score with a lower limit, the result is None.
+    """
+    least, greatest = limits
+    if isfinite(least) or not isfinite(greatest) or len(scores) < 2 or scores.max() >= greatest:
+        return None
+    logs = np.log(greatest - scores)
+    error = StandardError(float(logs.std(ddof=1)) * sqrt(1 + 1 / len(logs)), len(logs) - 1)
+    margin = min(error.margin(), _LARGEST_EXPONENT)
+    return greatest - exp(logs.mean() + margin), greatest - exp(logs.mean() - margin)
+
+
+def _wilson(share: float, margin: float, most_trials: float) -> Interval:
     variance = share * (1 - share)
     # The pull towards a half is z² / n, for the n trials that would give a share this margin.
     pull = max(margin**2 / variance if variance else 0.0, float(ndtri(LEVEL / 2)) ** 2 / most_trials)

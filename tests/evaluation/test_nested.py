@@ -169,7 +169,7 @@ def test_folds_on_which_the_score_has_no_value_are_left_out_and_named():
     rare = np.arange(90) < 3
     result = tuned(X, rare, scoring="roc_auc", outer_folds=5, n_trials=2)
     assert len(result.folds) == 3
-    assert "2 of 5 outer folds were not scored: ROC AUC needs" in " ".join(result.notes)
+    assert "2 of 5 outer folds were not scored: roc_auc needs" in " ".join(result.notes)
 
 
 def test_without_outer_folds_there_is_no_headline():
