@@ -14,6 +14,8 @@ _USUAL_COLUMNS = 15
 """A search samples a large table, so the allowance stops growing at this shape."""
 _CURVE_SHARE = 0.6
 _FEW_COLUMNS = 12
+_WITH_SMOOTH_LOSS = 1.3
+"""A column needs a fit for its score, and a cheaper one for its smooth loss."""
 _SPLITS_IN_A_COST = 5
 _SECONDS_FOR_A_CELL = 1e-9
 _MOST_COLUMNS = 300
@@ -55,7 +57,7 @@ class Effort:
             The positions in `sizes`, and the columns, that can be afforded.
         """
         allowance = max(_SECONDS, _FITS * self._seconds(min(self.n_rows, _USUAL_ROWS), _USUAL_COLUMNS))
-        for_a_gain = self._seconds(self.n_rows, self.n_selected + 1)
+        for_a_gain = _WITH_SMOOTH_LOSS * self._seconds(self.n_rows, self.n_selected + 1)
         columns = columns[:_MOST_COLUMNS]
         for_curve = max(_CURVE_SHARE * allowance, allowance - len(columns) * for_a_gain)
         rows: list[int] = []

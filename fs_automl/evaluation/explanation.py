@@ -8,17 +8,18 @@ import pandas as pd
 from fs_automl.evaluation.evidence import Evidence
 from fs_automl.evaluation.verdict import outcome
 from fs_automl.evaluation.wording import amounts, listed
-from fs_automl.stats.intervals import standard_error
+from fs_automl.stats.intervals import LEVEL, pooled_error
 
 _MOST_NAMED = 3
 _COLUMNS = [
     *("selected", "role", "reason", "gain", "gain_low", "gain_high"),
+    *("saved_loss", "saved_loss_low", "saved_loss_high"),
     *("frequency", "frequency_with_substitutes", "substitutes"),
 ]
 
 
 class _Gain(NamedTuple):
-    """The score on unseen rows with a column minus the score without it, and its 95% interval."""
+    """What a column adds to the score on unseen rows, or saves of the smooth loss, with its interval."""
 
     mean: float
     low: float
@@ -29,10 +30,11 @@ def explanation(result: Evidence) -> pd.DataFrame:
     """A row for each column of the user's table: the features by rank, and then those left out."""
     if result.substitutes is None or result.required is None:  # An earlier release made the result.
         return pd.DataFrame(columns=_COLUMNS)
-    gains = _gains(result)
+    gains, saved_losses = _measurements(result)
     support = result.support
     is_chance = outcome(result) == "no evidence"
-    is_needed = support & (gains[:, 1] > 0) & (not is_chance)
+    helps = (gains[:, 1] > 0) | (saved_losses[:, 1] > 0)
+    is_needed = support & helps & (not is_chance)
     near = result.substitutes.by_column()
     frequency = result.frequency.to_numpy()
     with_substitutes = result.frequency_with_substitutes.to_numpy()
@@ -41,16 +43,17 @@ def explanation(result: Evidence) -> pd.DataFrame:
     rows = []
     for column in result.profile.ranking.tolist():
         gain = _Gain(*gains[column].tolist())
+        saved = _Gain(*saved_losses[column].tolist())
         # Two similar columns that are both needed, as for their difference, cannot replace each other.
         similar = [other for other in near.get(column, ()) if not (is_needed[column] and support[other])]
         twins = listed(result.labels_at([other for other in similar if support[other]]), _MOST_NAMED)
         if not support[column]:
-            role, reason = _why_out(result, gain, twins)
+            role, reason = _why_out(result, gain, helps[column], twins)
         elif result.required[column]:
             role, reason = "required", "In, because keep asks for it."
         else:
-            role, reason = _why_in(gain, twins, is_chance)
-        sentences = [reason, _effect(result, gain, support[column])]
+            role, reason = _why_in(gain, helps[column], twins, is_chance)
+        sentences = [reason, _loss(saved), _effect(result, gain, support[column])]
         if result.folds and (support[column] or frequency[column]):
             sentences.append(_choices(len(result.folds), frequency[column], with_substitutes[column]))
         if support[column] and (
@@ -63,9 +66,9 @@ def explanation(result: Evidence) -> pd.DataFrame:
             sentences.append(f"It is a likely leak: it {leak}.")
         shares = frequency[column], with_substitutes[column]
         text = " ".join(filter(None, sentences))
-        rows.append((support[column], role, text, *gain, *shares, result.labels_at(similar)))
+        rows.append((support[column], role, text, *gain, *saved, *shares, result.labels_at(similar)))
     for _, why in result.left_out:
-        rows.append((False, "left out", f"Left out before the search: {why}.", *[np.nan] * 3, 0.0, 0.0, []))
+        rows.append((False, "left out", f"Left out before the search: {why}.", *[np.nan] * 6, 0.0, 0.0, []))
 
     labels = [*result.ranking, *(label for label, _ in result.left_out)]
     table = pd.DataFrame(rows, pd.Index(labels), _COLUMNS)
@@ -74,24 +77,41 @@ def explanation(result: Evidence) -> pd.DataFrame:
     return table
 
 
-def _gains(result: Evidence) -> np.ndarray:
-    """Each feature's mean gain and the ends of its interval, or NaN unless every fold measured it."""
-    figures = np.full((len(result.feature_names), 3), np.nan)
-    measured = [fold.gains for fold in result.folds if fold.gains is not None]
-    if not measured or len(measured) < len(result.folds):
-        return figures
-    gains = np.array(measured).round(12)
-    for column in np.flatnonzero(np.isfinite(gains).all(axis=0)):
-        error = standard_error(gains[:, column], result.test_train_ratio)
-        margin = np.nan if error is None else error.margin()
-        figures[column] = gains[:, column].mean() + np.array([0, -margin, margin])
-    return figures
+def _measurements(result: Evidence) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's gain and saved loss, with the ends of their intervals, if every fold measured them."""
+    gains, saved = np.full((2, len(result.feature_names), 3), np.nan)
+    if not result.folds or any(fold.gains is None for fold in result.folds):
+        return gains, saved
+    fold_gains = np.array([fold.gains for fold in result.folds]).round(12)
+    for column in np.flatnonzero(np.isfinite(fold_gains).all(axis=0)):
+        gains[column] = _with_interval(fold_gains[:, column], result.test_train_ratio)
+
+    # A column saves loss on unseen rows only if it outweighs the noise of its own fit. That is a strict test
+    # already, so it gets no correction for overlapping folds. The many columns that are out share one level.
+    losses = np.array([fold.saved_losses for fold in result.folds]).round(12)
+    variances = np.mean([fold.saved_loss_variances for fold in result.folds], axis=0)
+    is_measured = np.isfinite(losses).all(axis=0)
+    n_out = np.count_nonzero(is_measured & ~result.support)
+    n_rows = sum(fold.n_test - 1 for fold in result.folds)
+    for column in np.flatnonzero(is_measured):
+        level = LEVEL if result.support[column] else LEVEL / n_out
+        variance = float(variances[column])
+        saved[column] = _with_interval(losses[:, column], 0, level, variance, n_rows if variance else 0)
+    return gains, saved
 
 
-def _why_in(gain: _Gain, twins: str, is_chance: bool) -> tuple[str, str]:
+def _with_interval(
+    values: np.ndarray, test_train_ratio: float, level: float = LEVEL, within: float = 0, freedom: int = 0
+) -> np.ndarray:
+    error = pooled_error(values, test_train_ratio, within, freedom)
+    margin = np.nan if error is None else error.margin(level)
+    return values.mean() + np.array([0, -margin, margin])
+
+
+def _why_in(gain: _Gain, helps: bool, twins: str, is_chance: bool) -> tuple[str, str]:
     if is_chance:
         return "unproven", "In, but the selection as a whole cannot be told from chance."
-    if gain.low > 0:
+    if helps:
         return "needed", "In, and needed."
     if twins:
         return "replaceable", f"In, though it nearly copies the selected {twins}."
@@ -102,14 +122,14 @@ def _why_in(gain: _Gain, twins: str, is_chance: bool) -> tuple[str, str]:
     return "unproven", "In by the search's choice, but the folds cannot show that it is needed."
 
 
-def _why_out(result: Evidence, gain: _Gain, twins: str) -> tuple[str, str]:
-    if gain.low > 0:
+def _why_out(result: Evidence, gain: _Gain, helps: bool, twins: str) -> tuple[str, str]:
+    if helps:
         return "useful", f"Out{_limit(result)}, though it would help."
     if twins:
         return "redundant", f"Out, because it nearly copies the selected {twins}."
     if np.isnan(gain.mean):
         return "unmeasured", "Out, because the search preferred others. What adding it does was not measured."
-    return "no gain", "Out, because it shows no gain beyond chance."
+    return "no gain", "Out, and the folds cannot show that it would help."
 
 
 def _limit(result: Evidence) -> str:
@@ -120,6 +140,14 @@ def _limit(result: Evidence) -> str:
         return " for max_features"
     options = [name for name in ("max_loss", "costs", "fdr") if result.settings.get(name) is not None]
     return f" for {options[0]}" if options else " by the search's choice"
+
+
+def _loss(saved: _Gain) -> str:
+    """The smooth loss is mentioned only where it is the evidence."""
+    if not saved.low > 0:
+        return ""
+    mean, low, high = (f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}" for share in saved)
+    return f"On unseen rows it removes {mean} of a constant guess's squared error ({low} to {high})."
 
 
 def _effect(result: Evidence, gain: _Gain, is_selected: bool) -> str:

@@ -46,6 +46,8 @@ class Fold:
         The scores of those subsets, or NaN.
     gains : ndarray of shape (n_features,) or None
         The score of its selection with each column minus the score without it, or NaN.
+    saved_losses, saved_loss_variances : ndarray of shape (n_features,) or None
+        The smooth loss that each column saves on the test rows, and its variance as far as they show it.
     """
 
     scores: dict[str, float]
@@ -61,6 +63,8 @@ class Fold:
     curve_subsets: list[np.ndarray] = field(default_factory=list)
     curve_scores: np.ndarray | None = None
     gains: np.ndarray | None = None
+    saved_losses: np.ndarray | None = None
+    saved_loss_variances: np.ndarray | None = None
 
     @property
     def n_train(self) -> int:

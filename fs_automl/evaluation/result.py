@@ -9,7 +9,6 @@ import pandas as pd
 from fs_automl.data.dataset import Dataset
 from fs_automl.evaluation import explanation, resizing, summary, verdict
 from fs_automl.evaluation.evidence import Evidence
-from fs_automl.evaluation.folds import METHODS as METHODS
 from fs_automl.evaluation.refitting import detached, joined_predictions, retest, selectors_of
 from fs_automl.evaluation.variants import FoldScorer, Variants, effort_of
 from fs_automl.selection.model import SelectedModel

@@ -1,24 +1,25 @@
 """Scores of other subsets on an outer fold: its own at other sizes, and with one column more or less."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import inf, isfinite
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from fs_automl.data.columns import Columns
 from fs_automl.data.dataset import Dataset
 from fs_automl.data.outliers import without_sentinels
+from fs_automl.data.splits import Pairs
 from fs_automl.evaluation.effort import Effort
 from fs_automl.evaluation.evidence import Evidence
 from fs_automl.evaluation.folds import Fold
 from fs_automl.evaluation.substitutes import with_substitutes
 from fs_automl.metrics.limits import within_limits
-from fs_automl.metrics.score import Score
-from fs_automl.models.validation import Validation
 from fs_automl.selection.selector import FeatureSelector
+from fs_automl.tuning.clock import is_past
+
+_OfMasks = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,14 @@ class Variants:
         rows, columns = effort.share(sizes, result.n_selected, free)
         return cls(sizes, rows, columns, result.support, result.substitute_groups, units)
 
+    def with_and_without(self, support: np.ndarray) -> np.ndarray:
+        """A fold's selection with each of `columns`, and in the next row without it."""
+        # The fold takes the delivered ones of any substitutes, so that a gain is not split between twins.
+        in_both = with_substitutes(np.array([support, self.support]), self.groups).all(axis=0)
+        base = np.where(in_both, self.support, support)
+        units = self.units[self.columns, None] == self.units
+        return np.stack([base | units, base & ~units], axis=1).reshape(-1, len(base))
+
 
 @dataclass(frozen=True, eq=False)
 class FoldScorer:
@@ -72,66 +81,79 @@ class FoldScorer:
     decision_weights: tuple[float, ...]
 
     def complete(self, variants: Variants, data: Dataset, deadline: float = inf) -> Fold:
-        """The fold with its gains, and with its size curve unless it has one."""
+        """The fold with each column's gain and saved loss, and with its size curve unless it has one."""
         fold = self.fold
         subsets = np.zeros((0, data.n_columns), bool)
         if fold.curve_scores is None:
             subsets = self.selector.subsets(data.take(fold.train), variants.sizes)
         rows = variants.rows[: len(subsets)]
+        pairs = variants.with_and_without(fold.support)
+        scores = self._scores(np.vstack([subsets[rows], pairs]), data, deadline)
+        losses = self._row_losses(pairs, data, deadline)
+        saved = losses[1::2] - losses[::2]
 
-        # The fold takes the delivered ones of any substitutes, so that a gain is not split between twins.
-        touched = with_substitutes(np.array([fold.support, variants.support]), variants.groups).all(axis=0)
-        base = np.where(touched, variants.support, fold.support)
-        unit = variants.units[variants.columns, None] == variants.units
-        scores = self.scores(np.vstack([subsets[rows], base, base | unit, base & ~unit]), data, deadline)
-        with_it, without = scores[len(rows) + 1 :].reshape(2, -1)
-        gains = np.full(data.n_columns, np.nan)
-        gains[variants.columns] = with_it - without
+        figures = np.full((3, data.n_columns), np.nan)
+        figures[0, variants.columns] = scores[len(rows) :: 2] - scores[len(rows) + 1 :: 2]
+        figures[1, variants.columns] = saved.sum(axis=1)
+        # Rows that depend on each other vary less within a fold than folds do.
+        figures[2, variants.columns] = saved.var(axis=1) * saved.shape[1] * data.splitter.rows_are_independent
+        fold = replace(fold, gains=figures[0], saved_losses=figures[1], saved_loss_variances=figures[2])
         if not len(subsets):
-            return replace(fold, gains=gains)
+            return fold
 
         curve = np.full(len(subsets), np.nan)
         curve[rows] = scores[: len(rows)]
         curve[(subsets == fold.support).all(axis=1)] = fold.scores["tuned"]
-        return replace(
-            fold, curve_subsets=list(map(np.flatnonzero, subsets)), curve_scores=curve, gains=gains
-        )
+        return replace(fold, curve_subsets=list(map(np.flatnonzero, subsets)), curve_scores=curve)
 
-    def scores(self, masks: np.ndarray, data: Dataset, deadline: float = inf) -> np.ndarray:
-        """Score the masks in turn. One that is too small for the model, or that comes too late, gets NaN."""
-        keys = [mask.tobytes() for mask in masks]
-        scores = {}
-        fewest = self.selector.min_features
-        if fewest == 1:
-            scores[bytes(data.n_columns)] = self.fold.scores["constant"]
-        wanted = {key: mask for key, mask in zip(keys, masks, strict=True) if mask.sum() >= fewest}
-        if wanted and time.time() < deadline:
-            distinct = np.array(list(wanted.values()))
-            used = distinct.any(axis=0)
-            validation = self._validation(data, used)
-            found: list[float] = []
-            for batch in np.array_split(distinct[:, used], len(distinct) if isfinite(deadline) else 1):
-                if time.time() > deadline:
-                    break
-                found += validation.scores(np.ascontiguousarray(batch)).tolist()
-            name = Score(self.selector.scoring).name
-            scores |= {key: within_limits(score, name) for key, score in zip(wanted, found, strict=False)}
-        return np.array([scores.get(key, np.nan) for key in keys])
-
-    def _validation(self, data: Dataset, columns: np.ndarray) -> Validation:
-        """A validation of one split, whose encoder and threshold know nothing of the test rows."""
+    def _scores(self, masks: np.ndarray, data: Dataset, deadline: float) -> np.ndarray:
+        """The user's score of each mask. One that is too small for the model, or comes too late, gets NaN."""
         train = data.take(self.fold.train)
         score = replace(self.selector.score_for(train), decision_weights=self.decision_weights)
         family = self.selector.family(train).limited_to(len(train))
+        if score.is_for_named_model and data.classes is None:
+            y = data.y.copy()
+            y[self.fold.train] = without_sentinels(train.y)
+            data = replace(data, target=replace(data.target, y=y))
+
+        def scorer(columns: np.ndarray) -> _OfMasks:
+            both, splits = self._one_split(data, columns)
+            return family.validation(both, score, splits, self.selector.random_state, None).scores
+
+        # A user's own estimator may be unable to do with fewer columns than `min_features`.
+        fewest = 1 if family.named else self.selector.min_features
+        found = _in_turn(scorer, masks[masks.sum(axis=1) >= fewest], deadline)
+        empty = self.fold.scores["constant"]
+        scores = [found.get(mask.tobytes(), np.nan) if mask.any() else empty for mask in masks]
+        return np.array([within_limits(value, score.name) for value in scores])
+
+    def _row_losses(self, masks: np.ndarray, data: Dataset, deadline: float) -> np.ndarray:
+        """Each test row's part in the smooth loss of each mask, where a constant guess's sum to 1."""
+        train = data.take(self.fold.train)
+
+        def scorer(columns: np.ndarray) -> _OfMasks:
+            both, splits = self._one_split(data.for_search(), columns)
+            score = self.selector.score_for(train)
+            return (
+                self.selector.family(train)
+                .guide(both, score, splits, self.selector.random_state, None)
+                .row_losses
+            )
+
+        found = _in_turn(scorer, masks[masks.any(axis=1)], deadline)
+        n_parts = len(next(iter(found.values()), [0]))
+        losses = np.full((len(masks), n_parts), np.nan)
+        for row, mask in enumerate(masks):
+            losses[row] = found.get(mask.tobytes(), np.nan) if mask.any() else 1 / n_parts
+        return losses
+
+    def _one_split(self, data: Dataset, columns: np.ndarray) -> tuple[Dataset, Pairs]:
+        """The fold's rows as a dataset with one split, whose encoder knows nothing of the test rows."""
         rows = np.union1d(self.fold.train, self.fold.test)
         known = np.searchsorted(rows, self.fold.train)
-        both = replace(data.take(rows).select(columns), known_rows=known)
-        if score.is_for_named_model and data.classes is None:
-            y = both.y.copy()
-            y[known] = without_sentinels(train.y)
-            both = replace(both, target=replace(both.target, y=y))
-        split = known, np.searchsorted(rows, self.fold.test)
-        return family.validation(both, score, [split], self.selector.random_state, None)
+        splits = [(known, np.searchsorted(rows, self.fold.test))]
+        both = data.take(rows).select(columns)
+        return replace(both, known_rows=known, splitter=replace(both.splitter, cv=splits)), splits
 
 
 def effort_of(selectors: Sequence[FeatureSelector], folds: Sequence[Fold], data: Dataset) -> Effort:
@@ -152,3 +174,21 @@ def _units(selector: FeatureSelector, data: Dataset) -> np.ndarray:
     for group in filter(len, Columns(data.table.labels).groups(selector.feature_groups)):
         units[group] = min(group)
     return units
+
+
+def _in_turn(
+    scorer: Callable[[np.ndarray], _OfMasks], masks: np.ndarray, deadline: float
+) -> dict[bytes, Any]:
+    """Evaluate each distinct mask until the deadline. `scorer` is set up on just the columns in use."""
+    wanted = {mask.tobytes(): mask for mask in masks}
+    if not wanted or is_past(deadline):
+        return {}
+    distinct = np.array(list(wanted.values()))
+    used = distinct.any(axis=0)
+    evaluate = scorer(used)
+    found: list[Any] = []
+    for batch in np.array_split(distinct.compress(used, axis=1), len(distinct) if isfinite(deadline) else 1):
+        if is_past(deadline):
+            break
+        found.extend(evaluate(batch))
+    return dict(zip(wanted, found, strict=False))

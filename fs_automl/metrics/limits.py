@@ -34,4 +34,6 @@ def limits_of(name: str) -> tuple[float, float]:
 def within_limits(score: float, name: str) -> float:
     """A score without the rounding error that can take a sum of shares just past 1."""
     least, greatest = limits_of(name)
-    return greatest if greatest < score < greatest + 1e-9 else least if least - 1e-9 < score < least else score
+    return (
+        greatest if greatest < score < greatest + 1e-9 else least if least - 1e-9 < score < least else score
+    )

@@ -51,19 +51,26 @@ def standard_error(
     StandardError or None
         None for a single fold without replicates.
     """
+    usable = [values for values in replicates if len(values) > 1 and np.isfinite(values).all()]
+    within = float(np.mean([(len(values) - 1) * values.var() for values in usable])) if usable else 0.0
+    return pooled_error(scores, test_train_ratio, within, sum(len(values) - 1 for values in usable))
+
+
+def pooled_error(
+    scores: ArrayLike, test_train_ratio: float, within: float, freedom_within: float
+) -> StandardError | None:
+    """As `standard_error`, given the variance within a fold and its degrees of freedom, which may be 0."""
     scores = np.asarray(scores, float)
     n_folds = len(scores)
-    usable = [values for values in replicates if len(values) > 1 and np.isfinite(values).all()]
-    if n_folds < 2 and not usable:
+    if n_folds < 2 and not freedom_within:
         return None
-    within = float(np.mean([(len(values) - 1) * values.var() for values in usable])) if usable else 0.0
     between = float(scores.var(ddof=1)) if n_folds > 1 else 0.0
     variance = max(within, between)
     freedom: float = max(n_folds - 1, 1)
     if within:
         # This is Satterthwaite's approximation for a sum of two estimated variances.
         share = within / variance
-        freedom = 1 / (share**2 / sum(len(values) - 1 for values in usable) + (1 - share) ** 2 / freedom)
+        freedom = 1 / (share**2 / freedom_within + (1 - share) ** 2 / freedom)
     return StandardError(sqrt((1 / n_folds + test_train_ratio) * variance), freedom)
 
 

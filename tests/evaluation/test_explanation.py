@@ -46,6 +46,16 @@ def test_a_gain_is_what_the_folds_selections_lose_or_win_on_their_test_rows():
     assert result.explanation.loc["a", "reason"].startswith("Out for max_features, though it would help")
 
 
+@pytest.mark.parametrize("target", ["rare", "outlier"])
+def test_causes_are_needed_though_the_score_is_too_coarse_to_show_it(target):
+    X, rng = noise(700, 6)
+    y = X.a + X.b + X.c + X.d + 1.5 * rng.normal(size=700)
+    y = y > y.quantile(0.85) if target == "rare" else y.mask(y.index == 5, 99999)
+    roles = run(X, y, min_features=5, max_features=5).explanation["role"]
+    assert roles[list("abcd")].tolist() == ["needed"] * 4
+    assert sorted(roles[["e", "f"]]) == ["no gain", "unproven"]
+
+
 def test_swapping_a_column_for_its_twin_is_no_instability(explained):
     def choosing(fold, twin):
         support = np.isin(explained.feature_names, ["d", twin])
@@ -65,6 +75,7 @@ def test_constraints_hold_for_every_subset_that_the_model_sees():
     table = result.explanation
     assert result.selected_features == ["a", "b", "d", "e"]
     assert table.loc["a", "role"] == "required"
+    assert table.loc[["b", "d", "e"], "role"].tolist() == ["needed"] * 3
     assert table["gain"].dropna().index.sort_values().tolist() == ["c", "f"]
 
 

@@ -166,8 +166,8 @@ def test_regression_with_an_error_as_its_score():
 
 
 def test_folds_on_which_the_score_has_no_value_are_left_out_and_named():
-    rare = np.arange(90) < 3
-    result = tuned(X, rare, scoring="roc_auc", outer_folds=5, n_trials=2)
+    rare = np.isin(np.arange(90), [0, 1, 20, 21, 40, 41])
+    result = tuned(X, rare, scoring="roc_auc", cv=list(KFold(5).split(X)), outer_folds=5, n_trials=2)
     assert len(result.folds) == 3
     assert "2 of 5 outer folds were not scored: roc_auc needs" in " ".join(result.notes)
 
