@@ -17,6 +17,7 @@ _MODULE_OF = {
     "compare": "api.compare",
     "fetch_datasets": "api.fetch",
     "load_dataset": "data.files.loading",
+    "load_result": "api.loading",
     "load_selection": "tracking.selections",
     "log_result": "tracking.tuning.record",
     "minimize": "api.minimize",

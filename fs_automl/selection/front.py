@@ -54,11 +54,15 @@ def front_of_path(losses: MaskLosses, sizes: np.ndarray, deadline: float) -> np.
 
 
 def front_around(
-    losses: MaskLosses, support: np.ndarray, votes: np.ndarray | None, sizes: np.ndarray
+    losses: MaskLosses,
+    support: np.ndarray,
+    votes: np.ndarray | None,
+    sizes: np.ndarray,
+    importance: np.ndarray | None = None,
 ) -> np.ndarray:
     """Nested masks that pass through a selection, for a search that ends with just one."""
     constraints = losses.scope.constraints
-    importance = losses.scope.importance("trees")
+    importance = losses.scope.importance("trees") if importance is None else importance
     preference = preference_of(constraints, support * 2.0 + (0 if votes is None else votes), importance)
     selected = int(constraints.choices(support[None]).sum())
     order = _by_elimination(losses, np.argsort(-preference).tolist(), min(selected, _MOST_ELIMINATED))

@@ -12,7 +12,7 @@ from fs_automl.checks import check_choice, check_integer, check_number, seed_of
 from fs_automl.data.columns import Columns
 from fs_automl.data.dataset import Dataset
 from fs_automl.metrics.score import Score
-from fs_automl.models.delivery import fit_model, held_out_scores
+from fs_automl.models.delivery import held_out_scores
 from fs_automl.models.family import Family, ModelOptions
 from fs_automl.models.registry import family_of, is_open
 from fs_automl.search.driver import Budget, Callback
@@ -144,7 +144,9 @@ class FeatureSelector(SelectorBase):
     ['petal width (cm)']
     """
 
-    _front: np.ndarray | None = None  # Selectors that older releases stored have none.
+    # Selectors that older releases stored have neither.
+    _front: np.ndarray | None = None
+    _importance: np.ndarray | None = None
 
     def __init__(
         self,
@@ -252,6 +254,9 @@ class FeatureSelector(SelectorBase):
         ]
         self.held_out_subsets_ = found.held_out
         self._front = found.front
+        self._importance = (
+            None if found.votes is None else scope.importance(searcher.procedure.algorithm.ranker)
+        )
         return self
 
     def rescore(self, data: Dataset) -> Self:
@@ -290,12 +295,7 @@ class FeatureSelector(SelectorBase):
     def model(self, data: Dataset, support: np.ndarray | None = None) -> SelectedModel:
         """The model on the selected columns, or on `support`, fitted to the rows of a `dataset`."""
         support = self.get_support() if support is None else support
-        fitted, class_weights = fit_model(
-            self.family(data), data.select(support), self.score_for(data), self._seed
-        )
-        model = SelectedModel.of(fitted, data.table, support)
-        model.class_weights_ = class_weights
-        return model
+        return SelectedModel.fitted_by(self.family(data), data, support, self.score_for(data), self._seed)
 
     def held_out_score(self, train: Dataset, test: Dataset, support: np.ndarray | None = None) -> float:
         """The score of `model(train, support)` on other rows."""
@@ -325,7 +325,9 @@ class FeatureSelector(SelectorBase):
         masks = self._front
         if masks is None:
             losses = self._searcher(data).losses(data)
-            masks = front_around(losses, self.support_, self.votes_, sizes_within(losses.scope.constraints))
+            masks = front_around(
+                losses, self.support_, self.votes_, sizes_within(losses.scope.constraints), self._importance
+            )
         masks = np.vstack([self.support_, masks])
         return best_within(masks, np.unique(masks.sum(axis=1)))
 

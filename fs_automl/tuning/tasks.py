@@ -11,6 +11,7 @@ import numpy as np
 from fs_automl.models.registry import CANDIDATES, is_open
 from fs_automl.options import Role, options_with
 from fs_automl.parallel.workers import Workers
+from fs_automl.selection.screening import PROTECTED_COLUMNS
 from fs_automl.selection.selector import FeatureSelector, listed
 from fs_automl.selection.size import HeldOutSubset
 from fs_automl.tuning.clock import is_past
@@ -48,11 +49,14 @@ class Configuration:
         algo = factory.algorithms.chosen(self.params)
         names = options_with(Role.PROTECTION)
         same = {name: self.params.get(name, factory.protection(name, algo)) for name in names}
-        if self.searched and (factory.follows_path or selector.max_loss is not None):
-            # The size was chosen apart from the search, so chance gets that size and as many masks.
-            size = int(self.searched.support_.sum())
+        if self.searched:
+            # The size was settled apart from the masks, so chance gets that size and as many masks.
+            size = max(int(self.searched.support_.sum()), 1)
             same |= {"min_features": size, "max_features": size, "max_loss": None, "consensus": False}
-            same |= {"max_evaluations": self.searched.n_evaluations_}
+            same |= {
+                "max_evaluations": self.searched.n_evaluations_,
+                "max_columns": selector.max_columns or PROTECTED_COLUMNS,
+            }
         return selector.set_params(algo="random", algo_params=None, **same)
 
     def fit(self, seconds: float | None, work: Workload) -> FeatureSelector:
