@@ -21,6 +21,7 @@ _HISTORY = 12
 _FIRST_STEPS = 5
 _MAX_ROUNDS = 12
 _HESSIAN_WORK = 3e8
+_WIDE = 300
 
 
 def indicators(y: np.ndarray, n_classes: int) -> np.ndarray:
@@ -47,12 +48,16 @@ def probabilities(margins: np.ndarray) -> np.ndarray:
     return expit(margins) if len(margins) == 1 else softmax(margins, axis=0)
 
 
+def _curvatures(features: np.ndarray, weights: np.ndarray, coef: np.ndarray) -> np.ndarray:
+    shares = probabilities(coef @ features)
+    return weights * shares * (1 - shares)
+
+
 def inverse_hessians(
     features: np.ndarray, weights: np.ndarray, penalty: np.ndarray, coef: np.ndarray
 ) -> np.ndarray:
     """The inverse of each output's own block of the Hessian. Where that is too much work, they share one."""
-    shares = probabilities(coef @ features)
-    curvatures = weights * shares * (1 - shares)
+    curvatures = _curvatures(features, weights, coef)
     if coef.size * features.size > _HESSIAN_WORK:
         curvatures = curvatures.mean(axis=0, keepdims=True)
     hessians = np.array([inner_products(features, features, curvature, True) for curvature in curvatures])
@@ -104,6 +109,16 @@ def fit(
     features = np.ascontiguousarray(features)
     coef = np.repeat(start[None], len(weights), axis=0)
     mean_weights = weights[0] if len(weights) == 1 else weights.sum(axis=0) / len(weights)
+    if len(features) > _WIDE:
+        # A whole Hessian costs as much as this many steps, which often suffice with just its diagonal.
+        steps = len(features) // 4
+        curvatures = _curvatures(features, mean_weights, start).mean(axis=0)
+        diagonal = np.diag(1 / (np.einsum("ij,ij,j->i", features, features, curvatures) + penalty))[None]
+        objective, converged = _descend(
+            features, targets, weights, penalty, diagonal, coef, tolerance / 10, steps
+        )
+        if converged:
+            return coef, objective
     for round_ in range(_MAX_ROUNDS):
         if round_ or inverses is None:
             inverses = inverse_hessians(features, mean_weights, penalty, coef[0])

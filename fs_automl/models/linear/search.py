@@ -14,8 +14,8 @@ CHARGE = 2.0
 """Akaike's charge for a coefficient, which makes the deviance an estimate of that on unseen rows."""
 MOST_FEATURES = 120
 """A subset that grows roughly is not refitted past this many features."""
-TRIES = 3
-"""How many of the moves with the best forecasts are fitted."""
+_TRIES = 3
+_SMALL_SIZE = 15
 _WAY_DOWN = 45
 """The size at which the way down starts."""
 _LEAST_GAIN = 0.05
@@ -107,6 +107,10 @@ class SubsetSearch:
     def _has_time(self) -> bool:
         return time.monotonic() < self._deadline
 
+    def _tries(self, size: int) -> int:
+        """How many of the moves with the best forecasts are fitted."""
+        return _TRIES if size <= _SMALL_SIZE and self._has_time() else 1
+
     def _size(self, units: Iterable[int]) -> int:
         return sum(map(self._counts.item, units))
 
@@ -161,7 +165,7 @@ class SubsetSearch:
         """Add the best unit until no other fits within the size."""
         while len(candidates := np.flatnonzero(self._open_units(fit, size))):
             order = np.argsort(self._addition_keys(fit)[candidates], kind="stable")
-            candidates = candidates[order[: TRIES if self._has_time() else 1]]
+            candidates = candidates[order[: self._tries(size)]]
             grown = [self._fit((*fit.units, unit), fit) for unit in candidates.tolist()]
             changes = np.array([self._loss(larger) for larger in grown]) - self._loss(fit)
             keys = _for_price(changes, self._prices[candidates])
@@ -190,11 +194,11 @@ class SubsetSearch:
         return fit
 
     def _shrink(self, fit: Fit, size: int) -> Fit:
-        """Remove the unit that is least missed for its price until the rest fit within the size."""
-        while self._size(fit.units) > size:
-            prices = self._prices[list(fit.units)]
-            order = np.argsort(-_for_price(-self._changes(fit, False)[:-1, -1], prices), kind="stable")
-            fit = self._fit(fit.units[: order[0]] + fit.units[order[0] + 1 :], fit)
+        """Remove the units that are least missed for their price, ever fewer at once, down to the size."""
+        while (excess := self._size(fit.units) - size) > 0:
+            keys = _for_price(-self._changes(fit, False)[:-1, -1], self._prices[list(fit.units)])
+            kept = np.argsort(keys, kind="stable")[: -1 - min(excess, len(keys)) // 5]
+            fit = self._fit([fit.units[at] for at in kept], fit)
         return fit
 
     def _swap(self, fit: Fit, size: int) -> Fit:
@@ -206,7 +210,7 @@ class SubsetSearch:
             )
             changes[self._counts - self._counts[chosen, None] > size - self._size(chosen)] = np.inf
             best = fit
-            for move in np.argsort(changes, axis=None, kind="stable")[:TRIES].tolist():
+            for move in np.argsort(changes, axis=None, kind="stable")[: self._tries(size)].tolist():
                 at, unit = divmod(move, changes.shape[1])
                 if np.isfinite(changes[at, unit]):
                     rate = self._rate
