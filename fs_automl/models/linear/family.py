@@ -19,7 +19,7 @@ from fs_automl.models.fitting import fit_copy, seeded
 from fs_automl.models.guide import Guide
 from fs_automl.models.inputs import AUTO, notes_as_given, notes_prepared, settled_scale
 from fs_automl.models.linear.estimators import is_linear, is_plain
-from fs_automl.models.linear.folds import Folds, LogisticFolds, RidgeFolds
+from fs_automl.models.linear.folds import Folds, LogisticFolds, RidgeFolds, rough_folds
 from fs_automl.models.linear.guide import LinearGuide
 from fs_automl.models.linear.validation import LinearValidation
 from fs_automl.models.validation import RefitValidation, Validation
@@ -30,6 +30,7 @@ _TOLERANCE = 5e-9
 _MOST_DENSE_CELLS = 2e7
 _MOST_DENSE_COLUMNS = 300
 """A larger sparse table is left to scikit-learn's sparse solvers."""
+_ROUGH_SOLVER_TOLERANCE = 1e-3
 _GUIDE_FOLDS = 10
 
 
@@ -40,20 +41,32 @@ class LinearFamily(Family):
     name = "linear"
     has_path = True
 
+    is_rough: bool = False
+    """Whether it only steers, so that its scores may be approximate."""
+
     @classmethod
     def of(cls, estimator: Any, options: ModelOptions) -> Self | None:
         if estimator == cls.name:
-            return cls._named(options)
+            return cls._named(options.regression, options.scale and _STANDARD)
         return cls(estimator, options.scale) if is_plain(estimator) else None
 
     @classmethod
     def standing_in_for(cls, estimator: Any, options: ModelOptions) -> Self | None:
-        return cls._named(options) if is_linear(estimator) else None
+        return cls._named(options.regression, _STANDARD).steering if is_linear(estimator) else None
 
     @classmethod
-    def _named(cls, options: ModelOptions) -> Self:
-        estimator = Ridge() if options.regression else LogisticRegression(tol=1e-6, max_iter=1000)
-        return cls(estimator, options.scale and _STANDARD, named=True)
+    def _named(cls, regression: bool, scale: str | None) -> Self:
+        estimator = Ridge() if regression else LogisticRegression(tol=1e-6, max_iter=1000)
+        return cls(estimator, scale, named=True)
+
+    @property
+    def steering(self) -> Self:
+        """A penalty on a user's own units says nothing about standardised columns, so it is not kept."""
+        if self.is_rough:
+            return self
+        keeps_penalty = self.scale == _STANDARD and is_plain(self.estimator)
+        family = self if keeps_penalty else self._named(isinstance(self.estimator, Ridge), _STANDARD)
+        return replace(family, is_rough=True)
 
     def for_data(self, data: Dataset, constraints: Callable[[], Any] | None = None) -> Self:
         family = super().for_data(data, constraints)
@@ -92,30 +105,37 @@ class LinearFamily(Family):
         )
         if self.refits(score) or stays_sparse or not self._converges(X, data):
             estimator = seeded(self.estimator, seed)
+            if self.is_rough:
+                estimator.set_params(tol=_ROUGH_SOLVER_TOLERANCE)
             pairs = as_pairs(splits, len(data))
             return RefitValidation(estimator, X, encoder.owners_, data.target, score, pairs, n_jobs)
         X = X.toarray() if sparse.issparse(X) else X
         folds: Folds
-        if data.classes is None:
-            folds = RidgeFolds(X, data.y, data.weights, splits, self.estimator.alpha)
+        if self.is_rough:
+            folds = rough_folds(X, data.target, splits, self._penalty)
+        elif data.classes is None:
+            folds = RidgeFolds(X, data.y, data.weights, splits, self._penalty)
         else:
-            C = self.estimator.C
-            folds = LogisticFolds(X, data.y, data.weights, splits, len(data.classes), C, _TOLERANCE)
+            folds = LogisticFolds(
+                X, data.y, data.weights, splits, len(data.classes), self._penalty, _TOLERANCE
+            )
         return LinearValidation(folds, encoder, data.target, score, splits, n_jobs)
 
     def guide(self, data: Dataset, score: Score, splits: Splits, seed: int, n_jobs: int | None) -> Guide:
         if data.classes is not None and not isinstance(splits, list):
             splits = data.splitter.held_out(_GUIDE_FOLDS, seed)  # Only a ridge leaves one out for free.
-        # A penalty on the user's own units says nothing about standardised columns.
-        penalty = 1.0
-        if self.scale == _STANDARD and is_plain(self.estimator):
-            penalty = self.estimator.alpha if data.classes is None else 1 / self.estimator.C
-        return LinearGuide(encoded(data, _STANDARD), data.target, score, splits, penalty, n_jobs)
+        penalty = self.steering._penalty
+        table = encoded(data, _STANDARD, keep_sparse=True)
+        return LinearGuide(table, data.target, score, splits, penalty, n_jobs)
 
     def fit(self, data: Dataset, score: Score, seed: int) -> Fitted:
         encoder = TableEncoder(self.scale, keep_sparse=True).fit(data.table)
         X = encoder.transform(data.table)
         return Fitted(encoder, fit_copy(seeded(self.estimator, seed), X, data.target))
+
+    @property
+    def _penalty(self) -> float:
+        return self.estimator.alpha if isinstance(self.estimator, Ridge) else 1 / self.estimator.C
 
     def _converges(self, X: Any, data: Dataset) -> bool:
         """Whether the estimator reaches the optimum, as the kernels do. On raw values it may stop early."""

@@ -10,6 +10,7 @@ from joblib import effective_n_jobs
 from scipy.linalg import solve_triangular
 
 from fs_automl.data.splits import Pairs, Splits
+from fs_automl.data.target import Target
 from fs_automl.models.linear import logistic
 from fs_automl.models.linear.lanes import FOLDS
 from fs_automl.models.linear.products import inner_products
@@ -21,6 +22,10 @@ _GRAM_CELLS = 2**22
 _CHUNK_CELLS = 2**19
 """So many predictions are held at once."""
 _SHARED_HESSIAN_COLUMNS = 300
+_ROUGH_TOLERANCE = 1e-6
+_FEW_CLASSES = 8
+_MULTINOMIAL_WORK = 100_000
+"""Past this many rows times classes, discriminant analysis steers in the place of a multinomial model."""
 _WORTH_A_THREAD = 2000
 """With fewer predictions for a mask, most of the time goes to Python."""
 
@@ -166,7 +171,7 @@ class RidgeFolds(Folds):
 
 
 class LogisticFolds(Folds):
-    """scikit-learn's `LogisticRegression(C)`. `tolerance` is the mean loss that a fit may leave."""
+    """scikit-learn's `LogisticRegression(C=1 / penalty)`. A fit may leave `tolerance` of the mean loss."""
 
     def __init__(
         self,
@@ -175,12 +180,12 @@ class LogisticFolds(Folds):
         weights: np.ndarray | None,
         splits: Splits,
         n_classes: int,
-        C: float,
+        penalty: float,
         tolerance: float,
     ) -> None:
         super().__init__(X, y, weights, splits)
         self._targets = logistic.indicators(y, n_classes)
-        self._penalty = 1 / C
+        self._penalty = penalty
         self._tolerance = tolerance * self._weights.sum()
         self.outputs = len(self._targets)
         n_splits = len(self._bounds) - 1
@@ -258,7 +263,17 @@ class DiscriminantFolds(Folds):
         return np.hstack(margins)
 
 
+def rough_folds(X: np.ndarray, target: Target, splits: Splits, penalty: float) -> Folds:
+    """A model that is good enough to steer a search by."""
+    if target.classes is None:
+        return RidgeFolds(X, target.y, target.weights, splits, penalty)
+    n_classes = len(target.classes)
+    if n_classes > _FEW_CLASSES and n_classes * len(X) > _MULTINOMIAL_WORK and isinstance(splits, list):
+        return DiscriminantFolds(X, target.y, target.weights, splits, n_classes)
+    return LogisticFolds(X, target.y, target.weights, splits, n_classes, penalty, _ROUGH_TOLERANCE)
+
+
 def class_shares(margins: np.ndarray) -> np.ndarray:
     """From margins (masks, outputs, rows) to each class's probability (masks, rows, classes)."""
     shares = logistic.probabilities(margins.transpose(1, 0, 2))
-    return np.stack([1 - shares[0], shares[0]] if len(shares) == 1 else list(shares), axis=-1)
+    return np.moveaxis(np.concatenate([1 - shares, shares]) if len(shares) == 1 else shares, 0, -1)

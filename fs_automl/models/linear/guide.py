@@ -3,20 +3,18 @@
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from fs_automl.data.splits import Splits
 from fs_automl.data.target import Target
 from fs_automl.metrics.score import Score
 from fs_automl.models.encoder import Encoded
 from fs_automl.models.guide import Guide, PathRequest
-from fs_automl.models.linear.folds import DiscriminantFolds, Folds, LogisticFolds, RidgeFolds, class_shares
+from fs_automl.models.linear.folds import Folds, RidgeFolds, class_shares, rough_folds
 from fs_automl.models.linear.path import best_subsets
 from fs_automl.models.linear.validation import squared_errors
 
 _FEWEST_IN_CLASS = 5
-_MULTINOMIAL_WORK = 40_000
-"""Past this many rows times classes, and four classes, discriminant analysis stands in for the model."""
-_TOLERANCE = 1e-6
 
 
 class LinearGuide(Guide):
@@ -29,7 +27,8 @@ class LinearGuide(Guide):
     def __init__(
         self, table: Encoded, target: Target, score: Score, splits: Splits, penalty: float, n_jobs: int | None
     ) -> None:
-        self._encoder, self._X = table
+        self._encoder, X = table
+        self._X = X.toarray() if sparse.issparse(X) else X
         self._target = target
         self._splits = splits
         self._penalty = penalty
@@ -54,13 +53,7 @@ class LinearGuide(Guide):
 
     @cached_property
     def _folds(self) -> Folds:
-        arguments = (self._X, self._target.y, self._target.weights)
-        if self._target.classes is None:
-            return RidgeFolds(*arguments, self._splits, self._penalty)
-        n_classes = len(self._target.classes)
-        if n_classes > 4 and n_classes * len(self._X) > _MULTINOMIAL_WORK and isinstance(self._splits, list):
-            return DiscriminantFolds(*arguments, self._splits, n_classes)
-        return LogisticFolds(*arguments, self._splits, n_classes, 1 / self._penalty, _TOLERANCE)
+        return rough_folds(self._X, self._target, self._splits, self._penalty)
 
     @cached_property
     def _constant_loss(self) -> float:

@@ -158,7 +158,7 @@ def test_the_guides_loss_is_the_cross_validated_error_as_a_share_of_a_constants(
     )
 
 
-@pytest.mark.parametrize(("n_classes", "rows"), [(2, 2000), (3, 2000), (30, 3000)])
+@pytest.mark.parametrize(("n_classes", "rows"), [(2, 2000), (3, 2000), (40, 3000)])
 def test_with_rare_classes_noise_costs_what_a_constant_does_and_the_causes_less(n_classes, rows):
     X, signal, _ = b_plus_d(rows)
     y = np.digitize(signal, np.quantile(signal, np.linspace(0, 0.95, n_classes)[1:]))
