@@ -94,21 +94,27 @@ def test_ctrl_c_keeps_the_best_so_far(checkout, tmp_path):
     study = tmp_path / "study.log"
     options = parameters(algo="abba", data="iris", n_trials=5000, outer_folds=0, n_jobs=1, storage=study)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    # MLflow imports Polars if it can, and with Polars' handler it notices Ctrl-C only once the job ends.
+    hiding = "import os, sys\nif 'MLFLOW_RUN_ID' not in os.environ: sys.modules['polars'] = None"
+    (tmp_path / "sitecustomize.py").write_text(hiding)
+    modules = os.pathsep.join([str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])])
     with subprocess.Popen(
         ["mlflow", "run", checkout, *options],
-        env=os.environ | {"PATH": path},
+        env=os.environ | {"PATH": path, "PYTHONPATH": modules},
         stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
     ) as job:
         while job.poll() is None and not (study.exists() and study.read_text().count("search_score") > 6):
             time.sleep(0.05)
         os.killpg(job.pid, signal.SIGINT)
-        printed, _ = job.communicate(timeout=300)
+        printed, messages = job.communicate(timeout=300)
     client = MlflowClient()
     parent, children = parent_and_children(client)
-    assert parent.info.status == "KILLED"
+    assert parent.data.tags["fs_automl.interrupted"] == "True"
     assert parent.data.metrics["search_score"] > 0.9
     assert 0 < len(children) < 5000
     assert "report.html" in {artifact.path for artifact in client.list_artifacts(parent.info.run_id)}
     assert parent.info.run_id in printed
+    assert messages.index("cancelling run") < messages.index("Interrupted.")

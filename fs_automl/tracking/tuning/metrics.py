@@ -21,6 +21,9 @@ def log_parent(run: Run, result: Result) -> None:
     """Log the result's figures. A run that the user did not name gets the score in its name."""
     run.log(metrics=headline(result.test_score, result.n_selected))
     tags = {"fs_automl.outcome": result.outcome, "fs_automl.source_run": result.source_run_id}
+    if result.interrupted:
+        # The status cannot say so, since `mlflow run` turns KILLED into FAILED.
+        tags["fs_automl.interrupted"] = "True"
     if run.name == default_run_name(result.settings, result.source):
         # The UI's table of runs shows no metric until the user adds it, and only a name's beginning.
         score = "" if result.test_score is None else f"{number(result.test_score)} "

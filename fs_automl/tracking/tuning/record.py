@@ -177,6 +177,8 @@ def _description(run: Run, result: Result) -> str:
     if result.source_run_id:
         links.append(link_to_run(result.source_run_id, "Open the run that this size is from"))
     notes = [note[:1000] for note in result.notes_on_logging]
+    if result.interrupted:
+        notes.insert(0, "The run was interrupted, so this is the best that it had found.")
     verdict, *remarks = map(as_markdown, [result.verdict[:1500], *notes])
     return "\n\n".join([" · ".join(filter(None, links)), verdict, *remarks])
 
