@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
@@ -81,6 +82,11 @@ def weight_keyword(estimator: Any) -> str | None:
     if voters and all(weight_keyword(voter) == "sample_weight" for voter in voters):
         return "sample_weight"
     return None
+
+
+def takes_gaps(estimator: Any) -> bool:
+    """Whether its tags say so. A pipeline's never do."""
+    return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.allow_nan
 
 
 def takes_weights(estimator: Any) -> bool:

@@ -184,10 +184,9 @@ class SelectedModel(BaseEstimator):
         data = data.with_fit_params(params, table.X)
         score = Score.of(self.scoring, data.target)
         family = family_of(self.family or self.estimator, ModelOptions(regression, score, self.scale))
-        with without_autologging():
-            family = family.with_estimator(self.estimator).for_data(data, lambda: EveryColumn(data.n_columns))
-            score = score.for_named_model(data.target) if family.named else score
-            return self._fit_dataset(family, data, score, seed_of(self.random_state))
+        family = family.with_estimator(self.estimator).for_data(data, lambda: EveryColumn(data.n_columns))
+        score = score.for_named_model(data.target) if family.named else score
+        return self._fit_dataset(family, data, score, seed_of(self.random_state))
 
     def predict(self, X: Any) -> np.ndarray:
         """The label or the number for each row of X."""
@@ -250,7 +249,8 @@ class SelectedModel(BaseEstimator):
         return np.ones(len(self.features), bool) if self.support is None else np.array(self.support, bool)
 
     def _fit_dataset(self, family: Family, data: Dataset, score: Score, seed: int) -> Self:
-        (self.encoder_, self.estimator_), self.class_weights_ = fit_model(family, data, score, seed)
+        with without_autologging():
+            (self.encoder_, self.estimator_), self.class_weights_ = fit_model(family, data, score, seed)
         self._record_columns()
         table = data.table
         first = table.take([0]).X

@@ -112,6 +112,7 @@ def test_a_model_of_another_library_is_stored_and_requires_that(estimator, libra
     model, uri = logged(X, np.where(y, "yes", "no"), estimator=make_pipeline("passthrough", estimator))
     loaded = mlflow.pyfunc.load_model(uri)
     assert np.array_equal(loaded.predict(X, {"predict_method": "predict_proba"}), model.predict_proba(X))
+    assert loaded.metadata.flavors["sklearn"]["serialization_format"] == "skops"
     requirements = Path(mlflow.pyfunc.get_model_dependencies(uri)).read_text().split()
     assert sum(line.startswith(("lightgbm", "xgboost", "catboost")) for line in requirements) == 1
     assert any(line.startswith(library) for line in requirements)
@@ -175,7 +176,7 @@ def test_the_model_brings_its_own_code_and_names_all_else_that_it_imports(tmp_pa
     X.to_pickle(tmp_path / "rows")
     script = f"""
 import sys
-sys.modules.update(dict.fromkeys(["optuna", "filelock", "openpyxl"]))  # makes importing them fail
+sys.modules.update(dict.fromkeys(["optuna", "filelock", "openpyxl", "tqdm"]))  # makes importing them fail
 import mlflow, pandas
 print(mlflow.pyfunc.load_model({str(folder)!r}).predict(pandas.read_pickle("rows")).tolist())
 print(sys.modules["fs_automl"].__file__)

@@ -11,7 +11,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import Pipeline
 
-from fs_automl.models.estimator.settings import follow_setting
+from fs_automl.models.estimator.settings import NO_GROUP, follow_setting
 from fs_automl.models.estimator.subset import SettingError, Subset
 from fs_automl.models.fitting import is_estimator, libraries_of, wrapped_by
 
@@ -68,7 +68,9 @@ def follow(estimator: Any, subset: Subset, path: str = "") -> Followed:
 
 
 def uses_no_column(estimator: Any, X: Any) -> bool:
-    """Whether its first step is a column transformer that takes none of the columns of X."""
+    """Whether its first step, by its settings, takes none of the columns of X."""
+    if getattr(estimator, "interaction_constraints", None) == NO_GROUP:
+        return True
     if isinstance(estimator, Pipeline):
         return uses_no_column(estimator.steps[0][1], X)
     if not isinstance(estimator, ColumnTransformer):

@@ -7,16 +7,19 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_string_dtype
+from pandas.api.types import is_object_dtype, is_string_dtype
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fs_automl.data.cells import NO_NUMBER, Kind, level_codes
+from fs_automl.data.containers import column_of
 from fs_automl.data.table import Table, as_table, as_table_like
 
 _REFUSED_IN_NAMES = re.compile(r'[\[\]{}<>":,\s]')
 """LightGBM or XGBoost refuses or rewrites these."""
+_WORDS_OF_CSV = {*NO_NUMBER, "true", "false"}
+_NUMBER = re.compile(r"\s*[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)\s*", re.IGNORECASE)
 
 
 class PassThrough(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
@@ -61,9 +64,11 @@ class PassThrough(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         self.levels_: list[list[str] | None] = [None] * table.shape[1]
         self.gaps_as_none_ = []
         for index, dtype in enumerate(self.dtypes_):
-            if _may_hold_strings(dtype):
-                column = pd.DataFrame(table.select([index]).X).iloc[:, 0]
-                self.levels_[index] = _misreadable_strings(column)
+            if isinstance(dtype, pd.CategoricalDtype):
+                self.levels_[index] = _misreadable_strings(dtype.categories.tolist())
+            elif is_string_dtype(dtype):
+                column = column_of(table.select([index]).X, 0)
+                self.levels_[index] = _misreadable_strings(column.tolist())
                 # To scikit-learn, None and NaN are different values.
                 if any(cell is None for cell in column[column.isna()].iloc[:1]):
                     self.gaps_as_none_.append(index)
@@ -85,7 +90,7 @@ class PassThrough(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
             if self.fill_values_ is not None and frame[index].hasnans and wanted.kind in "biuf":
                 numbers = np.nan_to_num(table.values[:, index], nan=self.fill_values_[index])
                 frame[index] = _as_numbers(pd.Series(numbers, frame.index), wanted)
-            elif dtype != wanted or wanted.kind == "O":
+            elif not _is_same_dtype(dtype, wanted):
                 frame[index] = self._restored(frame[index], table, index)
         if self.container_ == "array":
             return frame.to_numpy(object)
@@ -93,6 +98,25 @@ class PassThrough(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.fromiter(self.labels_, object)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With categories as plain lists, since skops cannot store their dtype."""
+        state = dict(super().__getstate__())
+        if "dtypes_" in state:
+            state["dtypes_"] = [
+                (dtype.categories.tolist(), dtype.categories.dtype, dtype.ordered)
+                if isinstance(dtype, pd.CategoricalDtype)
+                else dtype
+                for dtype in self.dtypes_
+            ]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        for index, dtype in enumerate(state.get("dtypes_", ())):
+            if isinstance(dtype, tuple):
+                categories, their_dtype, ordered = dtype
+                self.dtypes_[index] = pd.CategoricalDtype(pd.Index(categories, their_dtype), ordered)
 
     def _kinds_to_read(self) -> list[Kind]:
         """Strings stay strings, even if all of those in `fit` could be read as numbers."""
@@ -112,8 +136,6 @@ class PassThrough(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
                 column = pd.Series(table.values[:, index], column.index)  # A tensor with text is all text.
             gap = None if index in self.gaps_as_none_ else np.nan
             return column.astype(object).where(column.notna(), gap)
-        if column.dtype == dtype:
-            return column
         if dtype.kind in "biuf":
             numbers = (
                 column if column.dtype.kind in "biuf" else pd.Series(table.values[:, index], column.index)
@@ -202,16 +224,19 @@ def _accepted_names(names: list[str]) -> list[str]:
     return accepted
 
 
-def _may_hold_strings(dtype: Any) -> bool:
-    return isinstance(dtype, pd.CategoricalDtype) or is_string_dtype(dtype)
-
-
-def _misreadable_strings(column: pd.Series) -> list[str]:
+def _misreadable_strings(cells: list[Any]) -> list[str]:
     """Other strings are left out, since they may be the free text of every row."""
-    cells = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
-    strings = pd.Series(sorted({cell for cell in cells if isinstance(cell, str)}), dtype=object)
-    is_word = strings.map(lambda text: text.lower() in (*NO_NUMBER, "true", "false")).astype(bool)
-    return strings[is_word | pd.to_numeric(strings, errors="coerce").notna()].tolist()
+    strings = {cell for cell in cells if isinstance(cell, str)}
+    return sorted(text for text in strings if text.lower() in _WORDS_OF_CSV or _NUMBER.fullmatch(text))
+
+
+def _is_same_dtype(dtype: Any, wanted: Any) -> bool:
+    """Equal categories may be in another order, and the dtype `object` says nothing about its cells."""
+    if dtype != wanted:
+        return False
+    if isinstance(wanted, pd.CategoricalDtype):
+        return dtype.categories.equals(wanted.categories)
+    return not is_object_dtype(wanted)
 
 
 def _without_gaps(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -242,8 +267,6 @@ def _spellings(cells: Any) -> list[str | None]:
 
 
 def _as_categories(column: pd.Series, dtype: pd.CategoricalDtype, unseen_as_gaps: bool) -> pd.Series:
-    if column.dtype == dtype and column.cat.categories.equals(dtype.categories):
-        return column
     categories = dtype.categories.tolist()
     by_value = {category: position for position, category in enumerate(categories)}
     by_spelling = {spelling: position for position, spelling in enumerate(_spellings(categories))}

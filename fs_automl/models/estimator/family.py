@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from fs_automl.autologging import without_autologging
 from fs_automl.data.dataset import Dataset
 from fs_automl.data.splits import Splits, as_pairs
 from fs_automl.data.table import Table
@@ -20,7 +21,7 @@ from fs_automl.models.estimator.encoders import CategoryEncoder, PassThrough
 from fs_automl.models.estimator.fits import EstimatorValidation, SubsetFits, subset_of, uses
 from fs_automl.models.estimator.forms import Form, first_that_works, forms_to_try
 from fs_automl.models.family import Family, Fitted
-from fs_automl.models.fitting import seeded
+from fs_automl.models.fitting import seeded, takes_gaps
 from fs_automl.models.guide import Guide
 from fs_automl.models.inputs import (
     AUTO,
@@ -75,10 +76,7 @@ class EstimatorFamily(Family):
         if family.form is Form.PREPARED:
             return notes_prepared(self.estimator, family.scale) + notes
         name = type(self.estimator).__name__
-        return [
-            f"{name} gets text as categories and dates as seconds, with numbers and gaps as they are.",
-            *notes,
-        ]
+        return [f"{name} gets text as categories, dates as seconds, and numbers as they are.", *notes]
 
     def standalone(self, data: Dataset) -> Self:
         family = self.for_data(data)
@@ -128,7 +126,8 @@ class EstimatorFamily(Family):
 
         is_scaled = self.scale not in (AUTO, None)
         forms = [Form.PREPARED] if is_scaled else forms_to_try(self.estimator, data.table)
-        return first_that_works(forms, fits_of, data, allowed), kept
+        with without_autologging():
+            return first_that_works(forms, fits_of, data, allowed), kept
 
     def _fits(self, data: Dataset, inputs: Encoded, seed: int) -> SubsetFits:
         return SubsetFits(seeded(self.estimator, seed), data, inputs, self.kept)
@@ -157,7 +156,7 @@ def _structure(estimator: Any) -> str:
 def _fill_refused_gaps(encoder: PassThrough, model: Any, table: Table) -> None:
     """Let a model that refuses a missing number take the median instead, so that a request is answered."""
     is_number = np.array([dtype.kind in "biuf" for dtype in encoder.dtypes_])
-    if not is_number.any():
+    if takes_gaps(model) or not is_number.any():
         return
     first = table.take([0])
     cells = np.where(is_number, np.nan, first.values if is_number.all() else first.X)

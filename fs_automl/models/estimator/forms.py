@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import get_tags
 
 from fs_automl.data.containers import part_of
 from fs_automl.data.dataset import Dataset
@@ -18,7 +17,7 @@ from fs_automl.data.table import Table
 from fs_automl.models.estimator.composites import RefusedSetting
 from fs_automl.models.estimator.encoders import has_accepted_name
 from fs_automl.models.estimator.fits import SubsetFits, uses
-from fs_automl.models.fitting import parts_of, wrapped_by
+from fs_automl.models.fitting import parts_of, takes_gaps, wrapped_by
 from fs_automl.models.inputs import AllowedMasks
 
 _ROWS = 200
@@ -82,7 +81,7 @@ def _suits_unscaled_columns(estimator: Any) -> bool:
         return True
     while (inner := wrapped_by(estimator)) is not None and not hasattr(estimator, "n_estimators"):
         estimator = inner
-    return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.allow_nan
+    return takes_gaps(estimator)
 
 
 def _telling_rows(data: Dataset) -> np.ndarray:

@@ -16,6 +16,9 @@ from fs_automl.models.estimator.subset import SettingError, Subset
 
 Rule = Callable[[Any, Subset], Any]
 
+NO_GROUP: list[list[int]] = [[]]
+"""The `interaction_constraints` of a LightGBM that may use none of a subset's columns."""
+
 
 def follow_setting(name: str, value: Any, subset: Subset, libraries: Collection[str]) -> Any:
     """The value of a setting of an estimator from these libraries."""
@@ -90,6 +93,12 @@ def _groups_of_columns(value: Any, subset: Subset) -> Any:
     return [group for group in groups if group] or None
 
 
+def _only_groups(value: Any, subset: Subset) -> Any:
+    """LightGBM uses no column outside the groups, but would use all if there were no group."""
+    groups = _groups_of_columns(value, subset)
+    return NO_GROUP if groups is None else groups
+
+
 def _groups_as_json(value: Any, subset: Subset) -> Any:
     """XGBoost takes positions in JSON alone."""
     groups = _groups_of_columns(value, subset)
@@ -159,6 +168,7 @@ _RULES_BY_LIBRARY: dict[str, dict[str, Rule]] = {
     "lightgbm": {
         **_rules(_monotone, "monotone_constraints mc"),
         **_rules(_for_each_column, "fc fp"),
+        "interaction_constraints": _only_groups,
         "fs": _refused,
     },
     "xgboost": {"monotone_constraints": _monotone_as_tuple, "interaction_constraints": _groups_as_json},

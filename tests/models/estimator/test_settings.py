@@ -119,9 +119,12 @@ def test_a_single_column_of_free_text_stays_a_vector():
     assert scores[1] < 0.7
 
 
-def test_a_subset_that_the_pipeline_drops_is_a_constant_guess():
+@pytest.mark.parametrize(
+    "estimator", [with_columns((OneHotEncoder(), ["code"])), lightgbm(interaction_constraints=[[1, 2]])]
+)
+def test_a_subset_that_the_estimator_may_not_use_is_a_constant_guess(estimator):
     X, y = coded()
-    model = model_of(with_columns((OneHotEncoder(), ["code"])), X, y, ["a"])
+    model = model_of(estimator, X, y, ["a"])
     assert model.predict_proba(X)[:, 1] == pytest.approx(y.mean())
 
 
