@@ -1,11 +1,16 @@
 """The model that is scored on unseen rows and delivered: a family's fit, made to suit the score."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
+from fs_automl.data.containers import as_container
 from fs_automl.data.dataset import Dataset
 from fs_automl.data.outliers import without_sentinels
+from fs_automl.data.table import Table
+from fs_automl.data.target import Target
 from fs_automl.metrics.decision import class_weights
 from fs_automl.metrics.score import Score
 from fs_automl.models.family import Family, Fitted
@@ -14,8 +19,21 @@ _FOLDS = 3
 _MOST_TEST_ROWS = 10_000
 
 
+class NoColumns(BaseEstimator):
+    """The encoder of a constant guess, which needs to know only how many rows there are."""
+
+    def transform(self, X: Any) -> np.ndarray:
+        n_rows = len(X) if isinstance(X, Table) else as_container(X)[0].shape[0]
+        return np.zeros((n_rows, 1))
+
+
+def fit_constant(target: Target, score: Score) -> Fitted:
+    """The model of no columns."""
+    return Fitted(NoColumns(), score.constant_model(target))
+
+
 def fit_model(family: Family, data: Dataset, score: Score, seed: int) -> tuple[Fitted, np.ndarray | None]:
-    """Fit a model to all columns of `data`.
+    """Fit a model to all columns of `data`. With none, it is a constant guess.
 
     Returns
     -------
@@ -24,6 +42,8 @@ def fit_model(family: Family, data: Dataset, score: Score, seed: int) -> tuple[F
     class_weights : ndarray or None
         For `fs_automl.metrics.decision.predict`. They are None where the estimator decides itself.
     """
+    if not data.n_columns:
+        return fit_constant(data.target, score), None
     if score.is_for_named_model and data.classes is None:
         data = replace(data, target=replace(data.target, y=without_sentinels(data.y)))
     fitted = family.fit(data, score, seed)

@@ -22,7 +22,7 @@ from fs_automl.data.table import Table, as_table, names_of
 from fs_automl.data.target import Target
 from fs_automl.metrics.decision import predict
 from fs_automl.metrics.score import Score
-from fs_automl.models.delivery import fit_model
+from fs_automl.models.delivery import fit_constant, fit_model
 from fs_automl.models.estimator.fit_params import with_tables
 from fs_automl.models.family import Family, ModelOptions
 from fs_automl.models.fitting import unfitted
@@ -72,8 +72,8 @@ class SelectedModel(BaseEstimator):
         The labels of the columns that it needs.
     support_ : ndarray of bool
         Which of the original columns those are.
-    encoder_ : transformer or None
-        Its `transform` makes the estimator's inputs of a table. None if no column is selected.
+    encoder_ : transformer
+        Its `transform` makes the estimator's inputs of a table.
     estimator_ : estimator
         The fitted estimator.
     classes_ : ndarray
@@ -263,8 +263,7 @@ class SelectedModel(BaseEstimator):
         return self
 
     def _fit_constant(self, target: Target, score: Score) -> Self:
-        self.encoder_ = None
-        self.estimator_ = score.constant_model(target)
+        self.encoder_, self.estimator_ = fit_constant(target, score)
         self.class_weights_ = None
         self._record_columns()
         return self
@@ -289,8 +288,6 @@ class SelectedModel(BaseEstimator):
 
     def _inputs(self, X: Any) -> Any:
         check_is_fitted(self, "estimator_")
-        if self.encoder_ is None:
-            return np.zeros((len(X) if isinstance(X, Table) else as_container(X)[0].shape[0], 1))
         return self.encoder_.transform(self._narrowed(X))
 
     def _narrowed(self, X: Any, by_position: bool = False) -> Any:

@@ -22,7 +22,7 @@ _GAP = ("gap", None)
 def answer(model: Any, X: Any, method: str) -> Any:
     """What this method of a `SelectedModel` gives. X is a frame, or has just the selected columns."""
     check_choice("predict_method", method, tuple(name for name in METHODS if hasattr(model, name)))
-    result = getattr(model, method)(X if model.encoder_ is None else _restored(model, X))
+    result = getattr(model, method)(_restored(model, X) if model.selected_features_ else X)
     if method == "predict_proba":
         return pd.DataFrame(result, columns=np.asarray(model.classes_).tolist())
     return result

@@ -25,7 +25,7 @@ _EXAMPLES = {"number": 0.1234, "text": "some text", "date": "2000-01-02T03:04:05
 _EXAMPLES_BY_DTYPE = {"bool": True, "int": 1234, "uint": 1234}
 
 
-def log_model(model: SelectedModel, *_: Any) -> str:
+def log_model(model: SelectedModel) -> str:
     """Log a model to the active run, with the code that it needs, and return its URI."""
     dependencies = dependencies_of(model)
     example = _example(model)
@@ -78,7 +78,7 @@ def signature_of(model: SelectedModel) -> ModelSignature:
 
 def _example(model: SelectedModel) -> Any:
     """One made-up row, or None if the model refuses that, as one with a radius or a logarithm may."""
-    if model.encoder_ is None:
+    if not model.selected_features_:
         return None
     row = {}
     for name, kind in zip(model.encoder_.names_, model.encoder_.kinds_, strict=True):

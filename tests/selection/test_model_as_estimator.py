@@ -15,6 +15,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from fs_automl import FeatureSelector
 from tests.models.estimator.cases import lightgbm, mixed, model_of, numbers
 
 COLUMNS = ["b", "c", "shop"]
@@ -111,6 +112,9 @@ def test_with_no_columns_it_is_a_constant_guess(estimator):
         assert each.selected_features_ == []
         assert each.predict_proba(X)[:, 1] == pytest.approx(np.full(150, y.mean()))
         assert each.predict(X[[]]).tolist() == [round(y.mean())] * 150
+    selector = FeatureSelector(estimator=estimator, scoring="roc_auc")
+    data = selector.dataset(X, y)
+    assert selector.held_out_score(data, data, np.zeros(5, bool)) == 0.5
     assert model_of("knn", X, X.b, []).predict(X) == pytest.approx(np.full(150, X.b.mean()))
 
 

@@ -91,6 +91,7 @@ def test_a_logged_model_predicts_as_it_did(stored, kind, copy_of):
     jobs.assert_holds(jobs.plain(predictions), stored.recorded["model"]["predict"])
     assert np.isfinite(model.score(stored.new_rows, stored.new_y))
     assert type(model).__name__ in repr(model)
+    assert np.isfinite(clone(model).fit(stored.X, stored.y).score(stored.new_rows, stored.new_y))
 
 
 @pytest.mark.parametrize("kind", ["selector", "tuned_selector"])

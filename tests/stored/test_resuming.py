@@ -45,21 +45,24 @@ def test_a_study_of_auto_is_kept_apart_from_new_trials(request, version, job, co
     assert jobs.trials_of(new) == jobs.trials_of(result.study)
 
 
-@pytest.mark.parametrize("name", ["papers", "functions"])
-def test_a_comparison_keeps_its_runs_and_gains_more(release, name, copy_of):
-    folder = copy_of(release / "comparisons" / name)
-    recorded = recorded_in(release / "comparisons")[name]
-    found = jobs.of_comparison(compare(output=folder, **jobs.COMPARISONS[name] | {"runs": 3}))
+def test_a_comparison_keeps_its_runs_and_gains_more(release, copy_of):
+    folder = copy_of(release / "comparisons" / "functions")
+    recorded = recorded_in(release / "comparisons")["functions"]
+    found = jobs.of_comparison(compare(output=folder, **jobs.COMPARISONS["functions"] | {"runs": 3}))
     jobs.assert_holds(found, recorded)
     assert len(found) == len(recorded) * 3 // 2
     assert (folder / "report.html").is_file()
 
 
-def test_a_comparison_of_auto_opens(release, copy_of):
-    folder = copy_of(release / "comparisons" / "auto")
-    comparison = compare(output=folder, **jobs.COMPARISONS["auto"])
-    jobs.assert_holds(jobs.of_comparison(comparison), recorded_in(release / "comparisons")["auto"])
-    assert "auto" in comparison.summary()
+@pytest.mark.parametrize("name", ["auto", "papers"])
+def test_a_comparison_of_an_earlier_method_opens_and_is_not_extended(release, name, copy_of):
+    """The papers' algorithms are as they were, but their table has gaps, which are marked today."""
+    folder = copy_of(release / "comparisons" / name)
+    comparison = compare(output=folder, **jobs.COMPARISONS[name])
+    jobs.assert_holds(jobs.of_comparison(comparison), recorded_in(release / "comparisons")[name])
+    assert comparison.summary()
+    with pytest.raises(ValueError, match="another version of the method"):
+        compare(output=folder, **jobs.COMPARISONS[name] | {"runs": 3})
 
 
 def test_a_reproduction_opens(release, copy_of):
