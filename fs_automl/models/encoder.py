@@ -30,10 +30,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    scale : {"auto", "robust", "minmax", "standard"} or None, default="robust"
+    scale : {"auto", "robust", "minmax", "standard", "clipped"} or None, default="robust"
         "minmax" maps the numbers seen in `fit` to 0..1. "robust" does the same, after it has clipped
         sentinels and ranked heavy tails. "standard" clips sentinels, and gives a mean of 0 and a variance
-        of 1. None leaves numbers as they are. "auto" is "robust".
+        of 1. "clipped" does the same, and clips extreme tails too. None leaves numbers as they are. "auto" is
+        "robust".
     keep_sparse : bool, default=False
         Whether a sparse table gives a sparse matrix. Its zeros then stay zero: columns are divided by their
         largest size or standard deviation, and nothing is shifted or clipped.

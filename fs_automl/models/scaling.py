@@ -7,12 +7,15 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
 
-from fs_automl.data.outliers import has_heavy_tail, sentinel_limits, sorted_columns
+from fs_automl.data.outliers import has_heavy_tail, sentinel_limits, sorted_columns, steering_target
 
-SCALES = ("auto", "robust", "minmax", "standard", None)
+SCALES = ("auto", "robust", "minmax", "standard", "clipped", None)
+_STANDARDISED = ("standard", "clipped")
 _KNOTS = 64
 _SHARE_OF_A_CODE = 0.02
 """A sentinel that fills this much of its column is a code for a gap, such as -999."""
+_SHARE_OF_A_TAIL = 0.75
+"""A tail is extreme where a hundredth of the rows hold this much of a column's variance."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ def dense_scaling(values: np.ndarray, scale: str | None, is_text: np.ndarray) ->
     codes = {}
     limits = {}
     knots = {}
-    if scale in ("robust", "standard"):
+    if scale in ("robust", *_STANDARDISED):
         wild = np.flatnonzero(has_heavy_tail(ordered) & ~is_text)
         for index, bounds in zip(
             wild.tolist(), np.column_stack(sentinel_limits(values[:, wild])), strict=True
@@ -51,6 +54,11 @@ def dense_scaling(values: np.ndarray, scale: str | None, is_text: np.ndarray) ->
                 column[np.isin(column, codes[index])] = np.nan
             limits[index] = bounds
             ordered[index] = np.sort(column.clip(*bounds))
+        if scale == "clipped":
+            for index in wild.tolist():
+                if (bounds := _tail_limits(ordered[index])) is not None:
+                    limits[index] = bounds
+                    ordered[index] = ordered[index].clip(*bounds)
         if scale == "robust":
             knots = {
                 index: _normal_scores(ordered[index])
@@ -67,7 +75,7 @@ def dense_scaling(values: np.ndarray, scale: str | None, is_text: np.ndarray) ->
     lows = at(0 * last)
     spans = at(last) - lows
     has_gaps = (counts > 0) & (counts < len(values))
-    if scale == "standard":
+    if scale in _STANDARDISED:
         np.copyto(ordered, medians[:, None], where=np.isnan(ordered))
         # Dividing by the span first keeps the squares from overflowing.
         ordered -= lows[:, None]
@@ -87,13 +95,22 @@ def sparse_scaling(cells: Any, scale: str | None) -> Scaling:
     numbers = np.nan_to_num(cells.data)
     spans = np.zeros(width)
     np.maximum.at(spans, cells.indices, np.abs(numbers))
-    if scale == "standard":
+    if scale in _STANDARDISED:
         shares = numbers / np.where(spans > 0, spans, 1)[cells.indices]
         mean, mean_square = (np.bincount(cells.indices, shares**power, width) / n_rows for power in (1, 2))
         variance = mean_square - mean**2
         spans *= np.sqrt(np.where(variance > 1e-12, variance, 0))
     has_gaps = np.bincount(cells.indices, np.isnan(cells.data), width) > 0
     return Scaling(np.zeros(width), np.zeros(width), spans, has_gaps, {}, {}, {})
+
+
+def _tail_limits(ordered: np.ndarray) -> np.ndarray | None:
+    """Where to clip an ascending column, if it has an extreme tail."""
+    values = ordered[~np.isnan(ordered)]
+    squares = np.sort(((values - values.mean()) / (np.ptp(values) or 1)) ** 2)
+    if squares[-max(len(values) // 100, 3) :].sum() <= _SHARE_OF_A_TAIL * squares.sum():
+        return None
+    return steering_target(values)[[0, -1]]
 
 
 def _normal_scores(ordered: np.ndarray) -> np.ndarray:

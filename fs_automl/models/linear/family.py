@@ -26,6 +26,7 @@ from fs_automl.models.validation import RefitValidation, Validation
 from fs_automl.ranges import Range, Ranges
 
 _STANDARD = "standard"
+_CLIPPED = "clipped"
 _TOLERANCE = 5e-9
 _MOST_DENSE_CELLS = 2e7
 _MOST_DENSE_COLUMNS = 300
@@ -66,7 +67,7 @@ class LinearFamily(Family):
             return self
         keeps_penalty = self.scale == _STANDARD and is_plain(self.estimator)
         family = self if keeps_penalty else self._named(isinstance(self.estimator, Ridge), _STANDARD)
-        return replace(family, is_rough=True)
+        return replace(family, scale=_CLIPPED, is_rough=True)
 
     def for_data(self, data: Dataset, constraints: Callable[[], Any] | None = None) -> Self:
         family = super().for_data(data, constraints)
@@ -125,7 +126,7 @@ class LinearFamily(Family):
         if data.classes is not None and not isinstance(splits, list):
             splits = data.splitter.held_out(_GUIDE_FOLDS, seed)  # Only a ridge leaves one out for free.
         penalty = self.steering._penalty
-        table = encoded(data, _STANDARD, keep_sparse=True)
+        table = encoded(data, _CLIPPED, keep_sparse=True)
         return LinearGuide(table, data.target, score, splits, penalty, n_jobs)
 
     def fit(self, data: Dataset, score: Score, seed: int) -> Fitted:

@@ -50,7 +50,7 @@ class Objective(ABC):
         information = self.weights.sum() * self.curvature / PENALTY
         spreads = information * design.variances[design.bounds[:-1]]
         freedom = spreads / (spreads + 1)
-        for unit in np.flatnonzero(design.widths > 1):
+        for unit in np.flatnonzero(design.widths > 1).tolist():
             spreads = information * np.linalg.eigvalsh(np.cov(design.features[design.span(unit)], ddof=0))
             freedom[unit] = np.sum(spreads / (spreads + 1))
         return freedom

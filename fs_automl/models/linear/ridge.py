@@ -23,8 +23,7 @@ class Grams:
         """Of each split's training rows, with the target last."""
         penalty = np.diag(np.append(np.full(width, alpha), 0))
         for split, (train, test) in enumerate(pairs):
-            shares = np.bincount(train, weights[train], len(y))
-            shares /= shares.sum() or 1
+            shares = np.bincount(train, weights[train], len(y)) / (weights[train].sum() or 1)
             self.means[split] = np.append(shares @ X, shares @ y)
             batch, lane = divmod(split, FOLDS)
             self._train[batch, :, :, lane] = _products(X, y, weights, train, self.means[split]) + penalty

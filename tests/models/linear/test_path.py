@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import scale
 
+from fs_automl import FeatureSelector
 from fs_automl.data.dataset import Dataset
 from fs_automl.metrics.score import Score
 from fs_automl.models.family import ModelOptions
@@ -90,7 +91,9 @@ def test_no_subset_holds_a_column_and_its_copy_while_others_are_left(rows, kind)
 
 def test_a_category_of_many_levels_must_earn_them():
     X, y, rng = b_plus_d(300, 5)
-    X = pd.DataFrame(X).assign(code=rng.integers(0, 60, 300).astype(str), shop=rng.choice(list("abc"), 300))
+    X = pd.DataFrame(X).assign(
+        code="level " + rng.integers(0, 60, 300).astype(str), shop=rng.choice(list("abc"), 300)
+    )
     y = y + 0.25 * X[0] + (X.shop == "b")
     assert best(X.rename(columns=str), y.to_numpy(), 4) == {0, 1, 3, 6}
 
@@ -102,6 +105,39 @@ def test_wild_values_change_nothing(kind, seed):
     X[0, 3] = 9999
     X[:, 1] = np.exp(2.5 * X[:, 1])
     assert best(X, as_kind(signal + 0.3 * X[:, 5], kind), 2) == {1, 3}
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_an_extreme_tail_does_not_lose_its_column_when_the_size_is_chosen(seed):
+    X, y, _ = b_plus_d(seed=seed)
+    X[:, 1] = np.exp(2.5 * X[:, 1])
+    selector = FeatureSelector(estimator="linear", random_state=0).fit(X, y)
+    assert selector.get_support(indices=True).tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("kind", ["numbers", 2, 3])
+def test_among_many_categories_of_many_levels_the_one_that_matters_is_found(kind):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(0, 80, (1500, 9))
+    X = (
+        pd.DataFrame(codes.astype(str))
+        .radd("level ")
+        .assign(number=rng.normal(size=1500))
+        .rename(columns=str)
+    )
+    signal = rng.normal(size=80)[codes[:, 8]] + 0.4 * X.number.to_numpy() + rng.normal(size=1500)
+    assert best(X, as_kind(signal, kind), 2) == {8, 9}
+
+
+def test_with_few_rows_correlated_measures_are_averaged_and_lucky_noise_is_left_out():
+    found = 0
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(60, 1000))
+        y = np.arange(60) % 2
+        X[:, :20] += 0.9 * y[:, None] + 0.5 * rng.normal(size=(60, 1))
+        found += len(best(X, y, 5) & set(range(20)))
+    assert found >= 10
 
 
 def test_sizes_count_kept_columns_and_groups_stay_whole():

@@ -68,6 +68,11 @@ def test_any_splits_of_narrow_and_wide_tables(cv, columns):
     assert_agrees(EXACT, *table(2, 40, columns), "accuracy", cv, 1)
 
 
+def test_hundreds_of_columns_on_more_rows():
+    assert_agrees(Ridge(), *table(0, 700, 800), "r2", 2, 1, tolerance=1e-8)
+    assert_agrees(EXACT, *table(2, 700, 560), "neg_log_loss", 2, 1, tolerance=1e-3)
+
+
 def test_columns_of_very_different_size_and_offset_and_their_copies():
     X, y = table(0)
     X = X * [1e-3, 1, 1e5, 1, 1, 1] + [0, 1e7, 0, 0, 0, 0]
@@ -120,3 +125,12 @@ def test_a_score_depends_on_neither_its_batch_nor_the_threads(n_classes):
     alone = SubsetScorer(X, y, estimator="linear", scoring=scoring)
     together = SubsetScorer(X, y, estimator="linear", scoring=scoring, n_jobs=2)
     np.testing.assert_array_equal(together(masks)[-4:], [alone(mask) for mask in masks[-4:]])
+
+
+def test_a_large_sparse_table_is_never_made_dense(monkeypatch):
+    X = sparse.random_array((300, 5000), density=0.01, format="csr", rng=0)
+    y = np.arange(300) % 2
+    expected = cross_val_score(LogisticRegression(), X, y, cv=2, scoring="neg_log_loss").mean()
+    monkeypatch.setattr(sparse.csr_array, "toarray", None)
+    scorer = SubsetScorer(X, y, cv=2, estimator=LogisticRegression(), scoring="neg_log_loss")
+    assert scorer.scores(np.ones(5000)) == pytest.approx(expected)
