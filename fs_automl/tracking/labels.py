@@ -25,15 +25,15 @@ def labels(names: Iterable[object], width: int = 32) -> list[str]:
 
     A wide character, such as a Chinese one, counts twice.
     """
-    names = list(map(str, names))
-    lines = ["".join(map(_drawable, " ".join(name.split()))) for name in names]
+    texts = list(map(str, names))
+    lines = ["".join(map(_drawable, " ".join(text.split()))) for text in texts]
     shown = [_ends(line, width) for line in lines]
     for _ in range(_MOST_DIFFERENCES):
-        for group in _alike(shown, names):
+        for group in _alike(shown, texts):
             start = _shared_length([lines[index] for index in group])
             for index in group:
                 shown[index] = _around(lines[index], start, width)
-    for group in _alike(shown, names):
+    for group in _alike(shown, texts):
         for number, index in enumerate(group, 1):
             shown[index] += f" ({number})"
     return [label.replace("$", r"\$") for label in shown]

@@ -72,7 +72,7 @@ def size_plot(
     if len(searched):
         (line,) = axes.plot(searched[x], searched["search_score"], ".--", color=GREY, linewidth=1.2)
         drawn["search's own (optimistic)"] = line
-    if all_features is not None:
+    if len(tested) and all_features is not None:
         drawn["all columns"] = axes.axhline(all_features, color=GREEN, linewidth=1.2)
     for chosen in curve.loc[curve["n_features"] == n_selected, x]:
         drawn["selected"] = axes.axvline(chosen, color=ORANGE, linewidth=1.5)

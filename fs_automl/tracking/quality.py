@@ -1,6 +1,7 @@
 """Plots of a model's predictions for unseen rows. Each shows counts, rates or quantiles, never one row."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,15 +22,15 @@ _SHADES = LinearSegmentedColormap.from_list("shades", ["white", BLUE])
 
 def roc_plot(truth: np.ndarray, scores: Mapping[object, np.ndarray], weights: np.ndarray | None) -> Figure:
     """The ROC curve of each class in `scores` against the others. Of many, the most common are drawn."""
-    figure, axes = new_plot("ROC curve", "false positive rate", "true positive rate")
     classes = _testable(truth, scores)
+    figure, axes = new_plot("ROC curve", "false positive rate", "true positive rate")
     names = []
-    for label, name in zip(classes, labels(classes, 14 if len(classes) > 1 else 40), strict=True):
+    for label, name in zip(classes, labels(classes, 18 if len(classes) > 1 else 30), strict=True):
         false_rate, true_rate, _ = roc_curve(truth == label, scores[label], sample_weight=weights)
         axes.plot(false_rate, true_rate, linewidth=1.8)
         names.append(f"{name}: AUC {auc(false_rate, true_rate):.3f}")
     _diagonal(axes, 0, 1)
-    legend(figure, axes.lines, [*names, "chance"])
+    legend(figure, axes.lines, [*names, "chance"], columns=2)
     return figure
 
 
@@ -76,7 +77,7 @@ def confusion_plot(truth: np.ndarray, predicted: np.ndarray) -> Figure:
             colour = "white" if shares[row, column] > 0.6 else INK
             axes.text(column, row, text, ha="center", va="center", color=colour, size=10 if is_small else 7)
     is_crowded = len(names) * max(map(len, names)) > 45
-    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     axes.set_xticks(range(len(names)), names, **slant)
     axes.set_yticks(range(len(names)), names)
     axes.grid(False)

@@ -69,7 +69,7 @@ def _keeps_rows(part: Any, n_rows: int) -> bool:
         return False
     # Another estimator may keep all of its rows in any container, or some of them in a table.
     n_inputs = attributes.get("n_features_in_")
-    most_coefficients = max(np.size(attributes.get("classes_")), n_inputs or 0)
+    most_coefficients = max(np.size(attributes.get("classes_", 0)), n_inputs or 0)
     return any(
         shape[0] == n_rows or (shape[1:] == (n_inputs,) and shape[0] > most_coefficients)
         for shape in _shapes(attributes, _MOST_NESTING)

@@ -45,7 +45,7 @@ def _content(result: TuneResult, images: dict[str, bytes]) -> dict[str, Any]:
         "others": _Rows.of(others[~is_left_out]),
         "left_out": _Rows.of(others[is_left_out]),
         "folds": tables.folds(result).to_dict("records"),
-        "notes": [note for note in result.notes if note not in result.split_notes],
+        "notes": [note for note in dict.fromkeys(result.notes) if note not in result.split_notes],
         "has_own_search": tables.has_own_search(result),
     }
 

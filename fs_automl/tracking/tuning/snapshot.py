@@ -4,6 +4,7 @@ import gzip
 import json
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import mlflow
 
@@ -58,9 +59,11 @@ def read_snapshot(run_id: str) -> Result:
     run = Run(found)
     outputs = found.outputs.model_outputs if found.outputs else []
     destination = Destination(None, experiment.name, None if stored["may_log_model"] else False, None)
+    values: dict[str, Any] = dict.fromkeys(_LEFT_OUT)
+    values |= {name: decode(value) for name, value in stored["fields"].items()}
+    values |= {"splits": [], "destination": destination}
     return Result(
-        **dict.fromkeys(_LEFT_OUT) | {"splits": [], "destination": destination},
-        **{name: decode(value) for name, value in stored["fields"].items()},
+        **values,
         run_id=run.id,
         run_url=run.url,
         ui_command=run.ui_command,
