@@ -1,5 +1,6 @@
 """The CPU time that the size curve and the explanation add to a default run."""
 
+import sys
 import time
 from contextlib import ExitStack
 from unittest.mock import patch
@@ -60,15 +61,9 @@ def report(models=MODELS, shapes=tuple(SHAPES)):
     rows = []
     for model in models:
         # The first job loads the kernels.
-        tune(
-            X,
-            y,
-            estimator=estimator_of(model),
-            n_trials=1,
-            outer_folds=1,
-            n_jobs=1,
-            track=False,
-            progress=False,
-        )
-        rows += [measure(model, shape) for shape in shapes]
+        options = {"n_trials": 1, "outer_folds": 1, "n_jobs": 1, "track": False, "progress": False}
+        tune(X, y, estimator=estimator_of(model), **options)
+        for shape in shapes:
+            rows.append(measure(model, shape))
+            print(rows[-1], file=sys.stderr)
     return pd.DataFrame(rows).set_index(["model", "table"])

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from fs_automl.data.containers import part_of
 from fs_automl.data.dataset import Dataset
 from fs_automl.evaluation.evidence import Evidence
 from fs_automl.evaluation.folds import Fold
@@ -19,9 +20,12 @@ from fs_automl.tuning.selector import TunedFeatureSelector
 def detached(data: Dataset) -> Dataset:
     """A copy of just the cells that took part, so that neither an edit of X nor a saved file reaches more."""
     table = data.table
-    X = table.X.reset_index(drop=True) if isinstance(table.X, pd.DataFrame) else table.X
-    own = replace(table, container=X, numbers=table.cells, rows=None, columns=None)
-    return replace(data, table=copy.deepcopy(own), target=copy.deepcopy(data.target), _whole=None)
+    X = part_of(table.container, table.rows, table.columns)
+    # A frame is copied only when it is written to. Its index may name people.
+    X = X.reset_index(drop=True) if isinstance(X, pd.DataFrame) else X.copy()
+    numbers = X if table.numbers is table.container else table.cells
+    own = replace(table, container=X, numbers=numbers, rows=None, columns=None)
+    return replace(data, table=own, target=copy.deepcopy(data.target), _whole=None)
 
 
 def selectors_of(result: Evidence, tuner: TunedFeatureSelector, data: Dataset) -> list[FeatureSelector]:

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, get_scorer, make_scorer
@@ -159,11 +160,13 @@ def test_a_saved_result_holds_no_column_that_was_left_out(explained, tmp_path):
     assert b"hush-hush" not in (tmp_path / "saved").read_bytes()
 
 
-def test_at_size_is_not_swayed_by_later_edits_of_the_table():
+@pytest.mark.parametrize("container", ["array", "frame", "sparse"])
+def test_at_size_is_not_swayed_by_later_edits_of_the_table(container):
     X, y = causes(100)
-    values = X.to_numpy(copy=True)
-    result = run(values, y, max_features=2, outer_folds=0)
-    values[:] = 0
+    given = {"array": X.to_numpy(copy=True), "frame": X.copy(), "sparse": sparse.csr_array(X)}[container]
+    result = run(given, y, max_features=2, outer_folds=0)
+    cells = given.iloc if container == "frame" else given.data if container == "sparse" else given
+    cells[:] = 0
     smaller = result.at_size(1)
     assert smaller.test_score is None
     assert smaller.model.score(X.to_numpy()[:, smaller.support], y) > 0.65
