@@ -52,7 +52,8 @@ def measure(model, shape):
         "added (s)": sum(extra),
         "share": sum(extra) / rest,
         "sizes scored": f"{result.size_curve['test_score'].count()} of {len(result.size_curve)}",
-        "gains": explanation["gain"].count(),
+        "gains": int(explanation["gain"].count()),
+        "saved losses": int(explanation["saved_loss"].count()),
     }
 
 

@@ -44,16 +44,17 @@ def explanation(result: Evidence) -> pd.DataFrame:
     for column in result.profile.ranking.tolist():
         gain = _Gain(*gains[column].tolist())
         saved = _Gain(*saved_losses[column].tolist())
+        measured = saved if np.isnan(gain.mean) else gain
         # Two similar columns that are both needed, as for their difference, cannot replace each other.
         similar = [other for other in near.get(column, ()) if not (is_needed[column] and support[other])]
         twins = listed(result.labels_at([other for other in similar if support[other]]), _MOST_NAMED)
         if not support[column]:
-            role, reason = _why_out(result, gain, helps[column], twins)
+            role, reason = _why_out(result, measured, helps[column], twins)
         elif result.required[column]:
             role, reason = "required", "In, because keep asks for it."
         else:
-            role, reason = _why_in(gain, helps[column], twins, is_chance)
-        sentences = [reason, _loss(saved), _effect(result, gain, support[column])]
+            role, reason = _why_in(measured, helps[column], twins, is_chance)
+        sentences = [reason, _loss(saved, gain), _effect(result, gain, support[column])]
         if result.folds and (support[column] or frequency[column]):
             sentences.append(_choices(len(result.folds), frequency[column], with_substitutes[column]))
         if support[column] and (
@@ -142,11 +143,11 @@ def _limit(result: Evidence) -> str:
     return f" for {options[0]}" if options else " by the search's choice"
 
 
-def _loss(saved: _Gain) -> str:
-    """The smooth loss is mentioned only where it is the evidence."""
-    if not saved.low > 0:
+def _loss(saved: _Gain, gain: _Gain) -> str:
+    """The smooth loss is mentioned where it is the evidence, or the only measure."""
+    if not (saved.low > 0 or (np.isnan(gain.mean) and not np.isnan(saved.low))):
         return ""
-    mean, low, high = (f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}" for share in saved)
+    mean, low, high = (f"{100 * share:.2g}%" if abs(share) < 0.1 else f"{share:.0%}" for share in saved)
     return f"On unseen rows it removes {mean} of a constant guess's squared error ({low} to {high})."
 
 

@@ -30,8 +30,10 @@ class Variants:
     ----------
     sizes : ndarray of int
         Those of the size curve's rows.
-    rows, columns : ndarray of int
-        The rows of the curve and the columns that can be afforded, the most wanted first.
+    rows : ndarray of int
+        The rows of the curve that can be afforded, the most wanted first.
+    scored_columns, smooth_columns : ndarray of int
+        The columns whose gains in score, and whose savings of the smooth loss, can be afforded.
     support : ndarray of bool
         The delivered selection.
     groups, units : ndarray of int
@@ -40,7 +42,8 @@ class Variants:
 
     sizes: np.ndarray
     rows: np.ndarray
-    columns: np.ndarray
+    scored_columns: np.ndarray
+    smooth_columns: np.ndarray
     support: np.ndarray
     groups: np.ndarray
     units: np.ndarray
@@ -52,15 +55,23 @@ class Variants:
         ranking = result.profile.ranking
         sizes = result.profile.curve["n_features"].to_numpy()
         free = ranking[~required_columns(selector, data)[ranking]]
-        rows, columns = effort.share(sizes, result.n_selected, free)
-        return cls(sizes, rows, columns, result.support, result.substitute_groups, units)
+        rows, n_gains = effort.for_scores(sizes, result.n_selected)
+        return cls(
+            sizes,
+            rows,
+            free[:n_gains],
+            free[: effort.for_losses()],
+            result.support,
+            result.substitute_groups,
+            units,
+        )
 
-    def with_and_without(self, support: np.ndarray) -> np.ndarray:
-        """A fold's selection with each of `columns`, and in the next row without it."""
+    def with_and_without(self, support: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """A fold's selection with each of the columns, and in the next row without it."""
         # The fold takes the delivered ones of any substitutes, so that a gain is not split between twins.
         in_both = with_substitutes(np.array([support, self.support]), self.groups).all(axis=0)
         base = np.where(in_both, self.support, support)
-        units = self.units[self.columns, None] == self.units
+        units = self.units[columns, None] == self.units
         return np.stack([base | units, base & ~units], axis=1).reshape(-1, len(base))
 
 
@@ -87,16 +98,19 @@ class FoldScorer:
         if fold.curve_scores is None:
             subsets = self.selector.subsets(data.take(fold.train), variants.sizes)
         rows = variants.rows[: len(subsets)]
-        pairs = variants.with_and_without(fold.support)
+        pairs = variants.with_and_without(fold.support, variants.scored_columns)
         scores = self._scores(np.vstack([subsets[rows], pairs]), data, deadline)
-        losses = self._row_losses(pairs, data, deadline)
+        losses = self._row_losses(
+            variants.with_and_without(fold.support, variants.smooth_columns), data, deadline
+        )
         saved = losses[1::2] - losses[::2]
 
         figures = np.full((3, data.n_columns), np.nan)
-        figures[0, variants.columns] = scores[len(rows) :: 2] - scores[len(rows) + 1 :: 2]
-        figures[1, variants.columns] = saved.sum(axis=1)
+        figures[0, variants.scored_columns] = scores[len(rows) :: 2] - scores[len(rows) + 1 :: 2]
+        figures[1, variants.smooth_columns] = saved.sum(axis=1)
         # Rows that depend on each other vary less within a fold than folds do.
-        figures[2, variants.columns] = saved.var(axis=1) * saved.shape[1] * data.splitter.rows_are_independent
+        variances = saved.var(axis=1) * saved.shape[1] if data.splitter.rows_are_independent else 0
+        figures[2, variants.smooth_columns] = variances
         fold = replace(fold, gains=figures[0], saved_losses=figures[1], saved_loss_variances=figures[2])
         if not len(subsets):
             return fold
@@ -165,14 +179,17 @@ def effort_of(selectors: Sequence[FeatureSelector], folds: Sequence[Fold], data:
 
 def required_columns(selector: FeatureSelector, data: Dataset) -> np.ndarray:
     """The mask of the columns that `keep` names, with the rest of their `feature_groups`."""
+    if selector.keep is None:
+        return np.zeros(data.n_columns, bool)
     units = _units(selector, data)
     return np.isin(units, units[Columns(data.table.labels).positions("keep", selector.keep)])
 
 
 def _units(selector: FeatureSelector, data: Dataset) -> np.ndarray:
     units = np.arange(data.n_columns)
-    for group in filter(len, Columns(data.table.labels).groups(selector.feature_groups)):
-        units[group] = min(group)
+    if selector.feature_groups is not None:
+        for group in filter(len, Columns(data.table.labels).groups(selector.feature_groups)):
+            units[group] = min(group)
     return units
 
 

@@ -1,6 +1,7 @@
 """The values that a score can take."""
 
 import re
+from functools import lru_cache
 from math import inf
 
 _LIMITS = {
@@ -14,6 +15,7 @@ _LIMITS = {
 """By how a score's name begins. The first match counts."""
 
 
+@lru_cache
 def limits_of(name: str) -> tuple[float, float]:
     """The least and the greatest value of one of scikit-learn's scores. Any other has no known limits.
 

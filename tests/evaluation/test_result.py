@@ -179,8 +179,8 @@ def test_at_size_refuses_a_size_that_is_no_row(explained, size):
 
 
 def test_at_size_scores_a_row_that_the_run_could_not_afford(explained, table, monkeypatch):
-    monkeypatch.setattr("fs_automl.evaluation.effort._SECONDS", 0)
-    monkeypatch.setattr("fs_automl.evaluation.effort._FITS", 0)
+    for allowance in ("_SECONDS", "_OWN_FITS", "_STEERING_FITS", "_SMOOTH_FITS"):
+        monkeypatch.setattr(f"fs_automl.evaluation.effort.{allowance}", 0)
     result = run(*table, drop=["secret"])
     assert result.size_curve["test_score"].isna().iloc[-1]
     assert "unmeasured" in result.explanation["role"].tolist()
