@@ -8,7 +8,7 @@ from fs_automl.models.family import Family
 
 _SECONDS = 0.03
 """What a fold may always spend, by its family's estimate."""
-_OWN_FITS = 9
+_OWN_FITS = 12
 _STEERING_FITS = 70
 """A run fits the user's model seldom and the steering one often, so the allowance has a part for each."""
 _SMOOTH_FITS = 60

@@ -13,7 +13,7 @@ from fs_automl.checks import check_integer
 from fs_automl.data.dataset import Dataset
 from fs_automl.evaluation import tasks
 from fs_automl.evaluation.design import Design, describe_splits
-from fs_automl.evaluation.folds import Fold
+from fs_automl.evaluation.folds import METHODS, Fold
 from fs_automl.evaluation.held_out import Tested
 from fs_automl.evaluation.refitting import detached, joined_predictions
 from fs_automl.evaluation.result import TuneResult
@@ -25,8 +25,10 @@ from fs_automl.selection.selector import FeatureSelector
 from fs_automl.tuning.coordinator import Coordinator
 from fs_automl.tuning.identity import data_digests, digest
 from fs_automl.tuning.selector import TunedFeatureSelector
+from fs_automl.tuning.space import Params
 from fs_automl.tuning.trials import Search
 
+_INTERRUPTED = "the run was interrupted"
 _SPARE_FITS = 3
 """Under a time limit, the size curve stops with time left for so many fits of the model."""
 
@@ -94,10 +96,11 @@ class TuneJob:
             coordinator.run()
             scored = [self._scored[part] for part in sorted(self._scored)]
             result = self._result(scored)
-            if scored and not coordinator.interrupted:
-                result = self._with_variants(result, scored)
+            if scored:
+                # These come after every fold's headline, so they are the first to give way to a time limit.
+                result = self._with_rivals(self._with_variants(result, scored))
             bar.update(max(0, steps - bar.n))  # A study may have stopped early.
-        return replace(result, seconds=time.time() - self._started)
+        return replace(result, seconds=time.time() - self._started, interrupted=coordinator.interrupted)
 
     def _fold_plan(self, part: int) -> Plan:
         coordinator = self._coordinator
@@ -107,45 +110,36 @@ class TuneJob:
             self._unscored[part] = f"{score.name} needs two classes among their test rows"
             coordinator.advance()
             return
-        study = coordinator.studies[part]
         best = coordinator.best(part)
         limits = (coordinator.seconds(), coordinator.limit.last_start)
-        jobs: dict[str, Task] = {
-            "tuned": partial(tasks.score_selection, best, *limits),
-            "random": partial(tasks.score_rival, best.with_random_search(), *limits),
-            "defaults": partial(tasks.score_rival, coordinator.defaults(part), *limits),
-            "all_features": partial(tasks.score_all_features, best, study.space, *limits),
-        }
-        if not study.best_trial:
-            del jobs["defaults"]
-        results = dict(zip(jobs, (yield list(jobs.values())), strict=True))
+        selection = partial(tasks.score_selection, best, *limits)
+        all_features = partial(tasks.score_all_features, best, coordinator.studies[part].space, *limits)
+        results = list((yield [selection, all_features]))
         coordinator.advance()
-        if any(result is None for result in results.values()):
-            self._unscored[part] = "the time limit came first"
-        elif failures := [result for result in results.values() if isinstance(result, Failure)]:
-            self._unscored[part] = str(failures[0])
+        if reason := self._obstacle(results):
+            self._unscored[part] = reason
         else:
-            self._record(part, results)
+            self._record(part, *results)
 
-    def _record(self, part: int, results: dict[str, Any]) -> None:
-        tested, selector = results.pop("tuned")
-        all_features, replicates, params = results.pop("all_features")
-        own = tested.scores["tuned"], Search.of(selector)
-        selections = {"tuned": own, "defaults": own} | results
-        scores = {method: score for method, (score, _) in selections.items()}
-        scores |= {"all_features": all_features, "constant": tested.scores["constant"]}
+    def _record(
+        self, part: int, selection: tuple[Tested, FeatureSelector], baseline: tuple[float, np.ndarray, Params]
+    ) -> None:
+        tested, selector = selection
+        all_features, replicates, params = baseline
+        scores = tested.scores | {"all_features": all_features}
         if not all(map(isfinite, scores.values())):
             self._unscored[part] = f"{self._coordinator.factory.score.name} has no value on their test rows"
             return
+        study = self._coordinator.studies[part]
         train, test = self._coordinator.work.parts[part].outer
         fold = Fold(
             scores=scores,
-            searches={method: search for method, (_, search) in selections.items()},
-            params=self._coordinator.studies[part].best_params,
+            searches={"tuned": Search.of(selector)},
+            params=study.best_params,
             all_features_params=params,
             train=train,
             test=test,
-            keeps_defaults="defaults" not in results,
+            keeps_defaults=not study.best_trial,
             family=selector.family_,
             further_scores=tested.further_scores,
             replicates=tested.replicates | {"all_features": replicates},
@@ -197,33 +191,74 @@ class TuneJob:
             split_notes=[*([describe_splits(data, len(folds))] if folds else []), *data.split_notes],
             data=detached(data),
             selector=TunedFeatureSelector(**factory.options | {"callbacks": None}),
-            interrupted=coordinator.interrupted,
         )
 
     def _with_variants(self, result: TuneResult, scored: list[_Scored]) -> TuneResult:
-        """Add the size curve and the gains. They come last, so they are the first to give way."""
+        """Add each fold's size curve, and what each column gains."""
         coordinator = self._coordinator
         effort = effort_of([each.selector for each in scored], result.folds, self.data)
         variants = Variants.of(result, coordinator.final.selector, self.data, effort)
         deadline = coordinator.limit.last_start - _SPARE_FITS * max(each.tested.seconds for each in scored)
         scorers = [FoldScorer(each.selector, each.fold, each.tested.decision_weights) for each in scored]
+        folds = self._run([partial(tasks.score_variants, scorer, variants, deadline) for scorer in scorers])
+        if reason := self._obstacle(folds):
+            return _noted(result, f"Other sizes and single columns were not scored on unseen rows: {reason}.")
+        return replace(result, folds=folds)
+
+    def _with_rivals(self, result: TuneResult) -> TuneResult:
+        """Add the scores of the default parameters and of random search, where every fold gets one."""
+        coordinator = self._coordinator
+        parts = sorted(self._scored)
+        rivals = {
+            "defaults": {
+                part: coordinator.defaults(part)
+                for part in parts
+                if not self._scored[part].fold.keeps_defaults
+            },
+            "random": {part: coordinator.best(part).with_random_search() for part in parts},
+        }
+        for method, configurations in rivals.items():
+            limits = (coordinator.seconds(), coordinator.limit.last_start)
+            found = self._run(
+                [partial(tasks.score_rival, rival, *limits) for rival in configurations.values()]
+            )
+            if reason := self._obstacle(found):
+                result = _noted(result, f"There is no comparison with {METHODS[method]}: {reason}.")
+                continue
+            by_part = dict(zip(configurations, found, strict=True))
+            folds = []
+            for part, fold in zip(parts, result.folds, strict=True):
+                score, search = by_part.get(part, (fold.scores["tuned"], fold.searches["tuned"]))
+                folds.append(
+                    replace(
+                        fold, scores=fold.scores | {method: score}, searches=fold.searches | {method: search}
+                    )
+                )
+            result = replace(result, folds=folds)
+        return result
+
+    def _run(self, jobs: list[Task]) -> list[Any]:
+        """The tasks' results, or None for each after Ctrl-C."""
+        coordinator = self._coordinator
         try:
-            jobs = [partial(tasks.score_variants, scorer, variants, deadline) for scorer in scorers]
-            folds = list(coordinator.workers.map(jobs))
+            if not coordinator.interrupted:
+                return list(coordinator.workers.map(jobs))
         except KeyboardInterrupt:
             coordinator.workers.stop()
-            return replace(_without_curve(result, "the run was interrupted"), interrupted=True)
-        if failures := [fold for fold in folds if isinstance(fold, Failure)]:
-            return _without_curve(result, str(failures[0]))
-        if any(fold.curve_scores is None for fold in folds):
-            return _without_curve(result, "the time limit came first")
-        return replace(result, folds=folds)
+            coordinator.interrupted = True
+        return [None] * len(jobs)
+
+    def _obstacle(self, results: list[Any]) -> str | None:
+        """Why some of these tasks gave nothing."""
+        if any(result is None for result in results):
+            return _INTERRUPTED if self._coordinator.interrupted else "the time limit came first"
+        return next((str(result).rstrip(".") for result in results if isinstance(result, Failure)), None)
 
     def _fold_notes(self) -> list[str]:
         parts = self._coordinator.work.parts[1:]
         notes = []
         if len(self._scored) < len(parts):
-            reason = next(iter(self._unscored.values()), "the run was interrupted").rstrip(".")
+            reason = next(iter(self._unscored.values()), _INTERRUPTED)
             notes.append(
                 f"{len(parts) - len(self._scored)} of {len(parts)} outer folds were not scored: {reason}."
             )
@@ -236,6 +271,5 @@ class TuneJob:
         return notes
 
 
-def _without_curve(result: TuneResult, reason: str) -> TuneResult:
-    note = f"Other sizes and single columns were not scored on unseen rows: {reason.rstrip('.')}."
+def _noted(result: TuneResult, note: str) -> TuneResult:
     return replace(result, notes=[*result.notes, note])

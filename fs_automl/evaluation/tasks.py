@@ -1,5 +1,6 @@
 """What workers do after the tuning. Each task takes the `Workload` last."""
 
+from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,10 @@ def score_rival(
     if is_past(deadline):
         return None
     selector = rival.fit(seconds, work)
-    return HeldOut.of(selector, selector.support_, *work.outer(rival.part)).value(), Search.of(selector)
+    score = HeldOut.of(selector, selector.support_, *work.outer(rival.part)).value()
+    if not isfinite(score):
+        raise ValueError("its score has no value on a fold's test rows")
+    return score, Search.of(selector)
 
 
 def score_all_features(
@@ -62,6 +66,6 @@ def score_all_features(
     return model.value(), model.replicates(), baseline.params
 
 
-def score_variants(scorer: FoldScorer, variants: Variants, deadline: float, work: Workload) -> Fold:
+def score_variants(scorer: FoldScorer, variants: Variants, deadline: float, work: Workload) -> Fold | None:
     """Give a fold its size curve and its gains, as far as the time allows."""
-    return scorer.fold if is_past(deadline) else scorer.complete(variants, work.data, deadline)
+    return None if is_past(deadline) else scorer.complete(variants, work.data, deadline)

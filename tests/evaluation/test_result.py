@@ -206,6 +206,7 @@ def test_the_headline_outlives_a_curve_that_cannot_be_scored(monkeypatch, fault,
     result = run(*causes(100), max_features=2, outer_folds=2, time_limit=1000 if fault == "late" else None)
     assert result.test_score > 0.7
     assert result.size_curve["test_score"].isna().all()
-    assert reason in result.notes[-1]
+    assert any(note.startswith("Other sizes") and reason in note for note in result.notes)
+    assert ("random" in result.tests) == (fault != "interrupt")
     assert result.interrupted == (fault == "interrupt")
     assert result.at_size(1).outcome == "not tested"
