@@ -40,7 +40,7 @@ def explanation(result: Evidence) -> pd.DataFrame:
     with_substitutes = result.frequency_with_substitutes.to_numpy()
     q_values = result.feature_q_values
 
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for column in result.profile.ranking.tolist():
         gain = _Gain(*gains[column].tolist())
         saved = _Gain(*saved_losses[column].tolist())
@@ -83,14 +83,16 @@ def _measurements(result: Evidence) -> tuple[np.ndarray, np.ndarray]:
     gains, saved = np.full((2, len(result.feature_names), 3), np.nan)
     if not result.folds or any(fold.gains is None for fold in result.folds):
         return gains, saved
-    fold_gains = np.array([fold.gains for fold in result.folds]).round(12)
+    fold_gains = np.array([fold.gains for fold in result.folds])
+    # Scores that differ by rounding alone show no gain.
+    fold_gains[np.abs(fold_gains) < 1e-10 * abs(result.scores["tuned"])] = 0
     for column in np.flatnonzero(np.isfinite(fold_gains).all(axis=0)):
         gains[column] = _with_interval(fold_gains[:, column], result.test_train_ratio)
 
     # A column saves loss on unseen rows only if it outweighs the noise of its own fit. That is a strict test
     # already, so it gets no correction for overlapping folds. The many columns that are out share one level.
     losses = np.array([fold.saved_losses for fold in result.folds]).round(12)
-    variances = np.mean([fold.saved_loss_variances for fold in result.folds], axis=0)
+    variances = np.array([fold.saved_loss_variances for fold in result.folds]).mean(axis=0)
     is_measured = np.isfinite(losses).all(axis=0)
     n_out = np.count_nonzero(is_measured & ~result.support)
     n_rows = sum(fold.n_test - 1 for fold in result.folds)

@@ -38,6 +38,7 @@ class Fold:
     further_scores : dict of float
         Scores that tell the selection from chance where a constant guess cannot: "shuffled" is against
         shuffled labels. "adjusted" and "adjusted_constant" set aside the target's outliers and its drift.
+        "auc" is a classifier's ROC AUC.
     replicates : dict of ndarray
         Some of the scores again, with one block of the test rows left out at a time.
     curve_subsets : list of ndarray

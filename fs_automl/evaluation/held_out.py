@@ -19,6 +19,7 @@ from fs_automl.metrics.score import Score
 from fs_automl.selection.selector import FeatureSelector
 
 _SHUFFLES = 5
+_MOST_CLASSES_TO_RANK = 20
 _NO_GAIN_FROM_GUESSING = ("accuracy", "balanced_accuracy", "roc_auc", "neg_")
 """On these scores, random predictions are expected to do no better than a constant one."""
 
@@ -150,14 +151,26 @@ def evaluate_selection(
     seconds = time.monotonic() - started
 
     models = {"constant": HeldOut.of(selector, np.zeros_like(support), train, test)}
-    if data.classes is None and _reads_only_predictions(tuned.score):
-        models |= _adjusted_models(tuned, data, train)
+    if _reads_only_predictions(tuned.score):
+        models |= _adjusted_models(tuned, data, train) if data.classes is None else _ranking_model(tuned)
     further = {name: model.value() for name, model in models.items()}
     scores["constant"] = further.pop("constant")
     if (shuffled := tuned.shuffled_value()) is not None:
         further["shuffled"] = shuffled
     replicates = {name: model.replicates() for name, model in ({"tuned": tuned} | models).items()}
     return Tested(scores, further, replicates, tuned.predictions(), tuned.decision_weights(), seconds)
+
+
+def _ranking_model(tuned: HeldOut) -> dict[str, HeldOut]:
+    """A classifier scored by ROC AUC, which shows a signal that is too weak to move a predicted class."""
+    classes = tuned.test.classes
+    assert classes is not None
+    has_margin = len(classes) == 2 and hasattr(tuned.estimator, "decision_function")
+    can_rank = has_margin or hasattr(tuned.estimator, "predict_proba")
+    if not can_rank or len(classes) > _MOST_CLASSES_TO_RANK or not np.ptp(tuned.test.y):
+        return {}
+    score = Score("roc_auc" if len(classes) == 2 else "roc_auc_ovr")
+    return {"auc": replace(tuned, score=score, class_weights=None)}
 
 
 def _adjusted_models(tuned: HeldOut, data: Dataset, train: Dataset) -> dict[str, HeldOut]:

@@ -187,10 +187,10 @@ class TuneJob:
             folds=folds,
             design=Design.of(data, factory.score, folds) if folds else None,
             predictions=joined_predictions([each.tested for each in scored]),
-            notes=[*coordinator.notes(selector), *self._fold_notes()],
+            notes=list(dict.fromkeys([*coordinator.notes(selector), *self._fold_notes()])),
             split_notes=[*([describe_splits(data, len(folds))] if folds else []), *data.split_notes],
             data=detached(data),
-            selector=TunedFeatureSelector(**factory.options | {"callbacks": None}),
+            selector=TunedFeatureSelector(**factory.options).set_params(callbacks=None),
         )
 
     def _with_variants(self, result: TuneResult, scored: list[_Scored]) -> TuneResult:

@@ -9,6 +9,7 @@ from fs_automl.evaluation.evidence import Evidence
 from fs_automl.evaluation.folds import METHODS
 from fs_automl.evaluation.verdict import verdict
 from fs_automl.evaluation.wording import amounts, listed, number
+from fs_automl.models.registry import NAMES
 
 _WIDTH = 100
 _MOST_NAMES = 40
@@ -43,7 +44,7 @@ def text(result: Evidence) -> str:
 
 
 def _model(result: Evidence) -> str:
-    if result.family is None:
+    if result.family not in NAMES:  # The user's own estimator has no name of ours.
         return ""
     return f"The model family is {result.family}. {result.family_reason or ''}".rstrip()
 

@@ -201,7 +201,7 @@ def _in_turn(
     if not wanted or is_past(deadline):
         return {}
     distinct = np.array(list(wanted.values()))
-    used = distinct.any(axis=0)
+    used = np.asarray(distinct.any(axis=0))
     evaluate = scorer(used)
     found: list[Any] = []
     for batch in np.array_split(distinct.compress(used, axis=1), len(distinct) if isfinite(deadline) else 1):

@@ -6,7 +6,7 @@ from typing import Literal
 from fs_automl.evaluation.evidence import Evidence
 from fs_automl.evaluation.wording import amounts, counted, listed, number
 from fs_automl.metrics.score import Score
-from fs_automl.stats.significance import Significance
+from fs_automl.stats.significance import Significance, corrected_t_test
 
 Outcome = Literal[
     "better",
@@ -20,6 +20,7 @@ Outcome = Literal[
 ]
 MaxLossOutcome = Literal["held", "unproven", "broken"]
 
+_LEVEL_OF_RANKING = 0.01
 _MOST_LEAKS = 3
 _HEADLINES = {
     "better": "Better than all features.",
@@ -46,7 +47,7 @@ def outcome(result: Evidence) -> Outcome:
         return "not tested"
     test = result.tests["all_features"]
     chance, against_chance = _against_chance(result)
-    if against_chance.interval is not None and against_chance.verdict != "better":
+    if against_chance.interval is not None and against_chance.verdict != "better" and not _ranking(result):
         # A selection that has lost what all features predict is worse, and not just unproven.
         has_signal = (
             chance != "adjusted_constant" and result.compare("all_features", chance).verdict == "better"
@@ -96,6 +97,16 @@ def _against_chance(result: Evidence) -> tuple[str, Significance]:
         if test.difference < result.tests["constant"].difference:
             return "shuffled", test
     return "constant", result.tests["constant"]
+
+
+def _ranking(result: Evidence) -> Significance | None:
+    """The test of a classifier's ROC AUC against a half, if it passes at a stricter level."""
+    if not all("auc" in fold.further_scores for fold in result.folds):
+        return None
+    areas = [fold.further_scores["auc"] for fold in result.folds]
+    replicates = [fold.replicates["auc"] for fold in result.folds]
+    test = corrected_t_test(areas, [0.5] * len(areas), result.test_train_ratio, replicates=replicates)
+    return test if test.difference > 0 and test.p_value < _LEVEL_OF_RANKING else None
 
 
 def _size(result: Evidence) -> str:
@@ -167,6 +178,11 @@ def _chance(result: Evidence, word: Outcome) -> str:
         causes = {"outliers": result.design.has_outliers, "drift": result.design.is_in_time_order}
         named = " and ".join(cause for cause, is_present in causes.items() if is_present)
         return f"With the target's {named} set aside, {sentence}"
+    if test.verdict != "better" and (ranking := _ranking(result)):
+        area = number(0.5 + ranking.difference)
+        return (
+            f"The columns do rank the classes, with a ROC AUC of {area}, but by {result.scoring} {sentence}"
+        )
     if test.verdict != "better":
         return sentence[0].upper() + sentence[1:]
     if result.scoring == "r2" and result.scores["tuned"] < 0:

@@ -18,7 +18,7 @@ def amounts(scoring: str, *sizes: float, signed: bool = False) -> str:
     sign = "+" if signed else ""
     if limits_of(scoring) != (0, 1):
         return " to ".join(f"{size:{sign}{',.0f' if _LARGE <= abs(size) < 1e9 else '.3g'}}" for size in sizes)
-    points = [100 * size for size in sizes]
+    points = [round(100 * size, 9) + 0.0 for size in sizes]
     return (
         " to ".join(f"{size:{sign}{'.1g' if 0 < abs(size) < 0.1 else '.1f'}}" for size in points) + " points"
     )

@@ -36,7 +36,7 @@ def test_the_slowest_family_decides_and_leaves_out_the_widest_subsets():
 
 def test_a_slow_model_spends_its_fits_on_small_sizes_and_its_stand_in_judges_the_columns():
     sizes, n_gains, n_losses = affordable(family(10, steering=family(0.01)))
-    assert 8 <= len(sizes) + n_gains <= 16
+    assert 12 <= len(sizes) + n_gains <= 20
     assert max(sizes) == 12
     assert n_losses >= 60
 

@@ -102,6 +102,15 @@ def test_a_few_positives_can_give_evidence(n_rows, n_positives, scoring):
     assert result.outcome not in ("no evidence", "worse")
 
 
+def test_a_signal_too_weak_to_move_the_predicted_class_is_still_evidence():
+    X, rng = noise(1000, 4)
+    result = run(X, X.b + X.d + 3 * rng.normal(size=1000) > 3, scoring="accuracy", **FIXED_SIZE)
+    assert result.tests["constant"].verdict == "inconclusive"
+    assert result.outcome != "no evidence"
+    assert "do rank the classes" in result.verdict
+    assert "by accuracy the lead over a constant guess is" in result.verdict
+
+
 def test_guessing_at_random_is_no_evidence_though_it_beats_a_constant():
     X, rng = noise(400, 4)
     result = run(X, rng.integers(4, size=400), scoring="f1_macro", **FIXED_SIZE)
