@@ -119,13 +119,6 @@ class SelectedModel(BaseEstimator):
         self.random_state = random_state
 
     @classmethod
-    def of(cls, fitted: Any, table: Table, support: np.ndarray) -> Self:
-        model = cls.__new__(cls)
-        state = {"encoder_": fitted[0], "estimator_": fitted[1], "support_": support.copy(), "format": 1}
-        model.__setstate__(state | {"selected_features_": table.select(support).names})
-        return model
-
-    @classmethod
     def fitted_by(cls, family: Family, data: Dataset, support: np.ndarray, score: Score, seed: int) -> Self:
         """A family's model of the columns of `data` that are in `support`, fitted to its rows."""
         selected = data.select(support)
@@ -176,7 +169,7 @@ class SelectedModel(BaseEstimator):
 
         table = self._table_to_fit(X)
         groups = params.pop("groups", None)
-        params = with_tables(params, lambda X, _: self._narrowed(X))
+        params = with_tables(params, self._narrowed)
         # With a `cv`, no row is left out as a copy of others.
         data = Dataset.of(
             table, y, groups, sample_weight, regression=regression, cv=5, pos_label=self.pos_label

@@ -1,5 +1,6 @@
 """Logs the delivered model so that it can be registered, loaded elsewhere and served."""
 
+import re
 import sys
 import tempfile
 import warnings
@@ -23,6 +24,10 @@ from fs_automl.tracking.dependencies import copy_code, dependencies_of
 # Constants, so that the input example tells nothing of the data.
 _EXAMPLES = {"number": 0.1234, "text": "some text", "date": "2000-01-02T03:04:05"}
 _EXAMPLES_BY_DTYPE = {"bool": True, "int": 1234, "uint": 1234}
+_CARRIED_BY_SKOPS = re.compile(
+    r"(fs_automl|builtins|collections|numpy|scipy|sklearn|lightgbm|xgboost|catboost)\.|pandas\..*(Dtype|NAType)$"
+)
+"""skops leaves the compiled objects of other libraries half made, and using one of Arrow's ends the process."""
 
 
 def log_model(model: SelectedModel) -> str:
@@ -96,14 +101,16 @@ def _example(model: SelectedModel) -> Any:
 
 
 def _types_to_trust(model: SelectedModel, example: Any) -> list[str] | None:
-    """None if skops cannot carry the user's estimator, as when that holds a lambda or is from a script."""
+    """None if skops cannot carry the model, as when that holds a lambda or a class of the user's own."""
     try:
         stored = skops.io.dumps(model)
         types = skops.io.get_untrusted_types(data=stored)
+        if not all(_CARRIED_BY_SKOPS.match(name) for name in types):
+            return None
         loaded = skops.io.loads(stored, trusted=types)
         with warnings.catch_warnings(action="ignore"):
             if example is not None:
                 np.testing.assert_array_equal(loaded(example), model(example))
     except Exception:  # skops raises whatever the object's own hooks do.
         return None
-    return None if any(name.startswith("__main__.") for name in types) else types
+    return types

@@ -131,6 +131,13 @@ def test_a_model_that_refuses_the_made_up_example_is_logged(estimator):
     assert mlflow.pyfunc.load_model(uri).predict(X + 170).tolist() == model.predict(X + 170).tolist()
 
 
+def test_a_model_of_arrow_columns_is_stored():
+    X, y = numbers(40)
+    X = X.astype("double[pyarrow]")
+    model, uri = logged(X, y, estimator=lightgbm())
+    assert mlflow.pyfunc.load_model(uri).predict(X).tolist() == model.predict(X).tolist()
+
+
 def test_a_model_of_no_columns_is_served():
     X, y = numbers(40)
     with mlflow.start_run():

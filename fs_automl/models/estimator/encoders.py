@@ -186,8 +186,9 @@ class CategoryEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         self.integers_ = [index for index, dtype in enumerate(dtypes) if dtype.kind in "biu"]
         self.ordered_ = [index for index, dtype in enumerate(dtypes) if getattr(dtype, "ordered", False)]
         self.levels_ = list(table.levels)
-        for index in self.ordered_:
-            self.levels_[index] = list(dict.fromkeys(filter(None, _spellings(dtypes[index].categories))))
+        for index, dtype in enumerate(dtypes):
+            if isinstance(dtype, pd.CategoricalDtype):  # The user's order gives the user's codes.
+                self.levels_[index] = list(dict.fromkeys(filter(None, _spellings(dtype.categories))))
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:

@@ -15,6 +15,8 @@ from fs_automl.models.estimator.subset import Subset
 
 _TRAINING_ROWS = "the training rows"
 """Stands for a validation set that is X itself, since a fit must not stop early by its own test rows."""
+_LABELS_OF = {"eval_X": "eval_y", "X_val": "y_val"}
+"""The parameters that hold a validation table, and those that hold its labels."""
 
 
 class FitParams:
@@ -30,9 +32,9 @@ class FitParams:
     """
 
     def __init__(self, data: Dataset, names: list[str], encoder: Any) -> None:
-        def encoded(X: Any, may_be_own: bool) -> Any:
+        def encoded(X: Any) -> Any:
             X = _with_columns_of(data, X, names)
-            return _TRAINING_ROWS if may_be_own and _is_own_table(X, data) else encoder.transform(X)
+            return _TRAINING_ROWS if _is_own_table(X, data) else encoder.transform(X)
 
         self._per_row = {}
         self._others = {}
@@ -47,31 +49,37 @@ class FitParams:
 
     def limited(self, rows: np.ndarray, inputs: np.ndarray, last: Subset, training: Any) -> dict[str, Any]:
         """For these rows, and the encoder's outputs at these positions. `training` is their (X, y)."""
-        params = {key: _rows_of(value, rows) for key, value in self._per_row.items()}
-        others = with_tables(self._others, lambda X, _: X if isinstance(X, str) else part_of(X, None, inputs))
-        for key, value in others.items():
-            if _plain_name(key) == "eval_set":
-                value = [training if isinstance(pair[0], str) else pair for pair in value]
-            elif refers_to_columns(_plain_name(key)):
+        params = with_tables(self._others, lambda X: X if isinstance(X, str) else part_of(X, None, inputs))
+
+        def own_or_given(X: Any, y: Any) -> Any:
+            return training if isinstance(X, str) else (X, y)
+
+        for key, value in list(params.items()):
+            name = _plain_name(key)
+            if name == "eval_set":
+                params[key] = [own_or_given(X, y) for X, y in value]
+            elif name in _LABELS_OF:
+                of_labels = key.removesuffix(name) + _LABELS_OF[name]
+                labels = params.get(of_labels)
+                if isinstance(value, tuple):
+                    params[key], params[of_labels] = zip(*map(own_or_given, value, labels or ()), strict=True)
+                else:
+                    params[key], params[of_labels] = own_or_given(value, labels)
+            elif refers_to_columns(name):
                 with naming(key):
-                    value = follow_setting(_plain_name(key), value, last, ())
-            params[key] = value
-        return params
+                    params[key] = follow_setting(name, value, last, ())
+        return params | {key: _rows_of(value, rows) for key, value in self._per_row.items()}
 
 
-def with_tables(params: Mapping[str, Any], change: Callable[[Any, bool], Any]) -> dict[str, Any]:
-    """The parameters with every validation table changed. `change` is told if that is in an `eval_set`."""
-    changed = dict(params)
-    for key, value in params.items():
-        name = _plain_name(key)
-        if value is None:
-            continue
-        if name == "eval_set":
-            changed[key] = [(change(X, True), y) for X, y in _pairs(key, value)]
-        elif name in ("eval_X", "X_val"):
-            many = isinstance(value, tuple)
-            changed[key] = tuple(change(X, False) for X in value) if many else change(value, False)
-    return {key: value for key, value in changed.items() if value is not None}
+def with_tables(params: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
+    """The parameters that are set, with every validation table changed."""
+    changed = {key: value for key, value in params.items() if value is not None}
+    for key, value in changed.items():
+        if _plain_name(key) == "eval_set":
+            changed[key] = [(change(X), y) for X, y in _pairs(key, value)]
+        elif _plain_name(key) in _LABELS_OF:
+            changed[key] = tuple(map(change, value)) if isinstance(value, tuple) else change(value)
+    return changed
 
 
 def with_labels(params: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:

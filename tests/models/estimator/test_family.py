@@ -101,8 +101,9 @@ def test_every_fit_gets_the_users_cells_and_an_allowed_mask(algo, seen):
 
 def test_a_model_that_needs_three_columns_never_gets_fewer():
     X, _ = numbers()
-    selector = FeatureSelector(estimator=PLSRegression(3), min_features=3, random_state=0).fit(X, X.b + X.d)
-    assert {"b", "d"} < set(selector.selected_features_)
+    options = {"n_trials": 2, "outer_folds": 2, "n_jobs": 1, "track": False}
+    result = tune(X, X.b + X.d + X.a / 9, estimator=PLSRegression(3), min_features=3, **options)
+    assert {"b", "d"} < set(result.selected_features)
 
 
 @pytest.mark.parametrize("estimator", [histogram(), LogisticRegression(), "knn", "linear", "boosting", "svm"])
@@ -267,6 +268,6 @@ def test_tune_delivers_the_users_model_and_labels_mean_labels():
     X = X.assign(leak=y + X.a / 9).iloc[:, [0, 1, 5, 2, 3, 4]].set_axis(range(1, 7), axis=1)
     result = tune(X, y, estimator=lightgbm(), drop=[3], n_trials=1, outer_folds=0, n_jobs=1, track=False)
     selected = X[result.model.selected_features_]
-    assert 3 not in selected
+    assert set(selected) == set(result.selected_features) <= {1, 2, 4, 5, 6}
     assert np.array_equal(result.model.predict_proba(X), lightgbm().fit(selected, y).predict_proba(selected))
     assert "LGBMClassifier gets the columns as they are." in result.notes

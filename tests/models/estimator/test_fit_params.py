@@ -124,12 +124,22 @@ def test_a_validation_set_of_arrays_and_words():
     assert np.array_equal(model.predict(X.to_numpy()), words[by_hand.predict(X[["b"]])])
 
 
-def test_a_validation_set_that_is_the_table_holds_no_test_row():
+@pytest.mark.parametrize(
+    "params",
+    [
+        lambda X, y: {"eval_set": [(X, y)]},
+        lambda X, y: {"eval_X": X, "eval_y": y},
+        lambda X, y: {"eval_X": (X, numbers(seed=1)[0]), "eval_y": (y, numbers(seed=1)[1])},
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*eval_set")
+def test_a_validation_set_that_is_the_table_holds_no_test_row(params):
     X, y = numbers()
-    selector = FeatureSelector(estimator=xgboost())
-    train = selector.dataset(X, y, eval_set=[(X.copy(), y)], verbose=False).take(np.arange(80))
-    by_hand = xgboost().fit(X[:80], y[:80], eval_set=[(X[:80], y[:80])], verbose=False)
-    assert selector.model(train, np.ones(4, bool)).estimator_.evals_result() == by_hand.evals_result()
+    selector = FeatureSelector(estimator=lightgbm())
+    train = selector.dataset(X, y, **params(X.copy(), y)).take(np.arange(80))
+    ours = selector.model(train, np.ones(4, bool)).estimator_
+    by_hand = lightgbm().fit(X[:80], y[:80], **params(X[:80], y[:80]))
+    assert list(ours.evals_result_.values()) == list(by_hand.evals_result_.values())
 
 
 def test_tune_limits_a_parameter_to_the_labelled_rows_and_the_selected_columns():
