@@ -51,11 +51,11 @@ class Fitted(NamedTuple):
 class Family(ABC):
     """A kind of model, with its parameters. It answers five questions:
 
-    1. Does it support this data and score? `check`
+    1. Does it support this data and score? `for_data`, `check` and `notes`
     2. What does an evaluation cost at this shape? `cost` and `refits`
     3. What can be tuned? `space`, `parameters` and `with_parameters`
     4. What are these masks' scores and losses on these splits? `validation` and `guide`
-    5. What is the fitted model for this subset? `fit`
+    5. What is the fitted model for this subset? `fit` and `standalone`
 
     A subclass must give `name` and `cost`. The other answers default to refitting `estimator` on the encoded
     table, and a compiled family replaces them with its kernels.
@@ -142,9 +142,6 @@ class Family(ABC):
     def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
         own = {name.removeprefix(ESTIMATOR): value for name, value in parameters.items()}
         return replace(self, estimator=unfitted(self.estimator).set_params(**own)) if own else self
-
-    def with_estimator(self, estimator: Any) -> Self:
-        return replace(self, estimator=estimator)
 
     def limited_to(self, n_rows: int) -> Self:
         """With parameters that so few training rows allow."""

@@ -177,7 +177,7 @@ class SelectedModel(BaseEstimator):
         data = data.with_fit_params(params, table.X)
         score = Score.of(self.scoring, data.target)
         family = family_of(self.family or self.estimator, ModelOptions(regression, score, self.scale))
-        family = family.with_estimator(self.estimator).for_data(data, lambda: EveryColumn(data.n_columns))
+        family = replace(family, estimator=self.estimator).for_data(data, lambda: EveryColumn(data.n_columns))
         score = score.for_named_model(data.target) if family.named else score
         return self._fit_dataset(family, data, score, seed_of(self.random_state))
 

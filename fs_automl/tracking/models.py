@@ -27,7 +27,7 @@ _EXAMPLES_BY_DTYPE = {"bool": True, "int": 1234, "uint": 1234}
 _CARRIED_BY_SKOPS = re.compile(
     r"(fs_automl|builtins|collections|numpy|scipy|sklearn|lightgbm|xgboost|catboost)\.|pandas\..*(Dtype|NAType)$"
 )
-"""skops leaves the compiled objects of other libraries half made, and using one of Arrow's ends the process."""
+"""skops leaves other libraries' compiled objects half made, and to use one of Arrow's ends the process."""
 
 
 def log_model(model: SelectedModel) -> str:

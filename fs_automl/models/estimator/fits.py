@@ -63,11 +63,10 @@ class SubsetFits:
             return fit_copy(estimator, X, target, groups, params)
         except Exception as error:
             names = [repr(self._names[index]) for index in np.flatnonzero(mask)]
-            error.add_note(
-                f"{type(estimator).__name__} raised this on {len(rows):,} rows of {len(names):,} column(s): "
-                f"{', '.join(names[:_MOST_NAMES])}. If it needs more columns, or certain ones, "
-                "give min_features or keep."
-            )
+            listed = ", ".join(names[:_MOST_NAMES]) + (", ..." if len(names) > _MOST_NAMES else "")
+            error.add_note(f"{type(estimator).__name__} raised this on {len(rows):,} rows of {listed}.")
+            if not mask.all():
+                error.add_note("If it needs more columns, or certain ones, give min_features or keep.")
             raise
 
     def _followed(self, inputs: np.ndarray) -> Followed:
