@@ -20,7 +20,7 @@ _SHARE_BITS = 4  # The share of rows in a bag is rounded to sixteenths.
 
 @dataclass(frozen=True)
 class Settings:
-    """What shapes the trees. `BoostingClassifier` describes each."""
+    """What shapes the trees. `BoostedTrees` describes each."""
 
     max_iter: int
     learning_rate: float
@@ -129,30 +129,30 @@ class Booster:
             np.zeros((settings.max_iter, n_splits), np.float32),
             np.zeros((settings.max_iter, n_splits + 1, len(self.baseline)), np.float32),
         )
+        state = self._first_state(start)
         if self._n_classes > 2:
-            shares = _in_blocks(self._states(np.exp(self.baseline) if start is None else start))
+            shares = _in_blocks(state)
             kernels.boost_classes(data, plan, self._y, self._weights, self.sides, shares, trees)
             return trees, shares.reshape(len(shares), -1)[: self._n_rows, : self._n_classes]
 
         is_binary = self._n_classes == 2
-        if is_binary:
-            state = self._states(np.exp(self.baseline) if start is None else start[:, 1:] / start[:, :1])[
-                :, 0
-            ]
-        else:
-            state = self._states(self.baseline if start is None else start[:, None])[:, 0]
-        kernels.boost_one_output(data, plan, self._y, self._weights, is_binary, state, trees)
-        state = state[: self._n_rows]
+        kernels.boost_one_output(data, plan, self._y, self._weights, is_binary, state.reshape(-1), trees)
+        state = state[: self._n_rows, 0]
         if is_binary:
             against = 1 / (1 + state)
             return trees, np.array([against, state * against]).T
         return trees, state
 
-    def _states(self, values: np.ndarray) -> np.ndarray:
-        """A padded copy of values for each row, or of values that all rows share."""
-        states = np.ones((len(self._y), values.shape[-1]), np.float32)
-        states[: self._n_rows] = values
-        return states
+    def _first_state(self, start: np.ndarray | None) -> np.ndarray:
+        """What the kernels update for each padded row: a number, two classes' odds, or probabilities."""
+        state = np.ones((len(self._y), len(self.baseline)), np.float32)
+        if start is None:
+            state[: self._n_rows] = np.exp(self.baseline) if self._n_classes else self.baseline
+        elif self._n_classes == 2:
+            state[: self._n_rows, 0] = start[:, 1] / start[:, 0]
+        else:
+            state[: self._n_rows] = start.reshape(self._n_rows, -1)
+        return state
 
     def _columns_of_trees(self, columns: np.ndarray) -> np.ndarray:
         n_trees = self.settings.max_iter
