@@ -19,7 +19,8 @@ _SUMS = 8  # For each leaf, so that neighbouring rows need not wait for each oth
 _LEAST_SHARE = np.float32(1e-12)
 
 _kernel = compiled_with("fs_automl.models", "simd.py", "boosting/instructions.py", "boosting/trees.py")
-_in_any_order: Any = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", fastmath=True)
+# A sum is vectorised only if its terms may be added in any order.
+_in_any_order: Any = njit(no_cpython_wrapper=True, error_model="numpy", fastmath=True)  # type: ignore[call-overload]
 
 
 @_in_any_order
@@ -167,13 +168,13 @@ def boost_classes(
                 store(zeros, squares, leaf, block)
                 store(zeros, factors, leaf, block)
         for row in range(n_rows):
-            leaf = np.int64(leaf_of[row])
-            observed[leaf, y[row] // LANES, y[row] % LANES] += weights[row]
+            own = np.int64(leaf_of[row])
+            observed[own, y[row] // LANES, y[row] % LANES] += weights[row]
             for block in range(n_blocks):
                 now = load(shares, row, block)
                 weighted = times(now, splat(weights[row]))
-                store(plus(load(expected, leaf, block), weighted), expected, leaf, block)
-                store(plus(load(squares, leaf, block), times(weighted, now)), squares, leaf, block)
+                store(plus(load(expected, own, block), weighted), expected, own, block)
+                store(plus(load(squares, own, block), times(weighted, now)), squares, own, block)
         for leaf in range(n_leaves):
             for label in range(n_classes):
                 cell = (leaf, label // LANES, label % LANES)
@@ -184,13 +185,13 @@ def boost_classes(
                 factors[cell] = np.exp(np.float32(step))
 
         for row in range(n_rows):
-            leaf = np.int64(leaf_of[row])
+            own = np.int64(leaf_of[row])
             total = zeros
             for block in range(n_blocks):
-                total = plus(total, times(load(shares, row, block), load(factors, leaf, block)))
+                total = plus(total, times(load(shares, row, block), load(factors, own, block)))
             scale = splat(one / lane_sum(total))
             for block in range(n_blocks):
-                now = times(times(load(shares, row, block), load(factors, leaf, block)), scale)
+                now = times(times(load(shares, row, block), load(factors, own, block)), scale)
                 store(larger(now, floor), shares, row, block)
 
 

@@ -84,7 +84,7 @@ class SwapSearch:
 
     def masks(self) -> np.ndarray:
         """For each size its best mask, followed by a rival where the rows are enough to judge one."""
-        n_kept = np.count_nonzero(self._request.units < 0)
+        n_kept = int(np.count_nonzero(self._request.units < 0))
         rooms = [int(size) - n_kept for size in self._request.sizes]
         n_careful = sum(0 < room <= _CAREFUL_SIZE for room in rooms)
         scale = np.sqrt(len(self._problem.y) / _USUAL_ROWS)

@@ -136,7 +136,7 @@ def _lighter_side(cells: np.ndarray, bins: int, total: int, is_category: bool) -
     seen = 0 if is_category else -2
     for bin_ in range(len(cells)):
         inside += cells[bin_] * (bins >> bin_ & 1)
-        seen |= np.int64(cells[bin_] != 0) << bin_
+        seen |= int(cells[bin_] != 0) << bin_
     if 2 * hessian_of(inside) > hessian_of(total):
         return ~bins & seen, total - inside
     return bins & seen, inside
