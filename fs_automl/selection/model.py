@@ -160,7 +160,8 @@ class SelectedModel(BaseEstimator):
         self : object
             The fitted model.
         """
-        vars(self).pop("feature_names_in_", None)
+        if hasattr(self, "feature_names_in_"):
+            delattr(self, "feature_names_in_")
         self.support_ = self._given_support()
         regression = is_regressor(self)
         if not len(self.features):
@@ -330,7 +331,7 @@ class SelectedModel(BaseEstimator):
         )
         self._record_columns()
         self.class_weights_ = None
-        self.texts_with_gaps_ = list(self.features)  # It is not known which had none.
+        self.texts_with_gaps_ = names_of(self.features)  # It is not known which had none.
         if not self._is_of_array():
             self.feature_names_in_ = np.array(self.features, object)
 

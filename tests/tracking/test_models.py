@@ -62,6 +62,9 @@ def test_a_served_model_answers_raw_rows_as_the_one_in_memory(tmp_path):
         assert answers(rows) == pytest.approx(model.predict(new))
         assert answers(odd) == pytest.approx(model.predict(pd.DataFrame(odd)))
         assert [answers([row])[0] for row in odd] == pytest.approx(model.predict(pd.DataFrame(odd)))
+        body = {"dataframe_records": rows, "params": {"predict_method": "predict_proba"}}
+        refusal = requests.post(f"{address}/invocations", json=body)
+        assert refusal.status_code == 400  # A regressor has no probabilities, so the parameter has arrived.
         csv = requests.post(
             f"{address}/invocations",
             new[new["town"] != "None"].to_csv(index=False).encode(),

@@ -22,7 +22,7 @@ _WORDS_OF_CSV = {*NO_NUMBER, "true", "false"}
 _NUMBER = re.compile(r"\s*[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)\s*", re.IGNORECASE)
 
 
-class PassThrough(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class PassThrough(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Give the columns that `fit` saw, with the labels and dtypes that they had. A frame is read by name.
 
     A table like the one in `fit` comes out unchanged. One that has lost its dtypes, as in a CSV file or in
@@ -151,7 +151,7 @@ class PassThrough(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         return column.astype(dtype)
 
 
-class CategoryEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class CategoryEncoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Give a frame in which text is categories and dates are seconds. Numbers and gaps stay as they are.
 
     Parameters

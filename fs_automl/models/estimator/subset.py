@@ -71,7 +71,7 @@ class Subset:
                 stop = columns.stop and names.index(self.name_of(columns.stop)) + 1
                 columns = slice(start, stop, columns.step)
             return list(range(len(names))[columns])
-        listed = [columns] if np.isscalar(columns) else list(columns)
+        listed: list[Any] = [columns] if np.isscalar(columns) else list(columns)
         if listed and all(isinstance(item, bool | np.bool_) for item in listed):
             self.check_length(listed)
             return np.flatnonzero(listed).tolist()
