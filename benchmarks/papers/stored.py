@@ -21,6 +21,8 @@ def keep(output):
             folder = Path(output, name, folder_name(part))
             if (folder / FILE_NAME).exists() and (store := Store(folder)).finished:
                 parts[part] = tidy_runs(store.runs(), *part, iterations_of(store.settings))
+        if not parts:
+            continue
         runs = pd.concat(parts.values()).sort_values(["experiment", "view", "problem", "algorithm", "run"])
         runs["cpu_seconds"] = runs["cpu_seconds"].round(3)
         runs.to_csv(FOLDER / f"{name}.csv.xz", index=False, float_format="%.12g")
