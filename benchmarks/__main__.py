@@ -12,6 +12,8 @@ PARTS = {
     "avx2": ["benchmarks.speed", "scorer"],
     "optimisers": ["benchmarks.optimisers", "overhead"],
     **{name: ["benchmarks.tuning", name] for name in tuning.PARTS},
+    "estimator": ["benchmarks.estimator"],
+    "dependence": ["benchmarks.dependence", "--speed"],
     "tables": ["benchmarks.tables"],
     "interfaces": ["benchmarks.interfaces"],
 }

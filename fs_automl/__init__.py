@@ -11,6 +11,7 @@ __version__ = "0.2.0"
 # Names load on first use: MLflow imports this package for its plugin, and `--help` needs none of them.
 _MODULE_OF = {
     "FeatureSelector": "selection.selector",
+    "StabilitySelector": "selection.stability.selector",
     "SubsetScorer": "selection.scorer",
     "TunedFeatureSelector": "tuning.selector",
     "autolog": "tracking.plugin.autologging",

@@ -22,10 +22,3 @@ def dataset_of(X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, dict[s
     if "cv" in options:
         options["cv"] = data.splitter.cv
     return data, options | by_name(data, *map(options.get, ("keep", "feature_groups", "costs")))
-
-
-def check_names(**names: Any) -> None:
-    """Refuse before the work a name that MLflow would refuse after it."""
-    for option, name in names.items():
-        if name is not None and not (isinstance(name, str) and name.strip() and len(name) <= 250):
-            raise ValueError(f"{option} must be a name of 1 to 250 characters, not {name!r}.")

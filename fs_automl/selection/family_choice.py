@@ -9,7 +9,7 @@ from fs_automl.models.family import Family, ModelOptions
 from fs_automl.models.registry import CANDIDATES, family_of
 from fs_automl.selection.ranking import Ranking
 from fs_automl.selection.sampling import sample_rows
-from fs_automl.selection.screening import screen_columns
+from fs_automl.selection.screening import leading_columns
 from fs_automl.selection.steady import held_out_splits, steady_scores
 
 _MOST_ROWS = 10_000
@@ -41,7 +41,7 @@ def choose_family(data: Dataset, options: ModelOptions, seed: int) -> tuple[str,
     by_split = []
     for train_rows, test_rows in pairs:
         train = sample.take(train_rows)
-        columns = _leading_columns(Ranking(train, options.score, options.scale))
+        columns = leading_columns(Ranking(train, options.score, options.scale), _MOST_COLUMNS)
         train = train.select(columns)
         test = sample.take(test_rows).select(columns)
         by_split.append([held_out_scores(family, train, test, scores, seed) for family in families.values()])
@@ -55,12 +55,6 @@ def choose_family(data: Dataset, options: ModelOptions, seed: int) -> tuple[str,
         if gains.mean() > CANDIDATES[names[rival]] * gains.std() / np.sqrt(max(len(gains) - 1, 1)):
             chosen = rival
     return names[chosen], _reason(names, chosen, scores, results.mean(axis=0))
-
-
-def _leading_columns(ranking: Ranking) -> np.ndarray:
-    positions = screen_columns(ranking, _MOST_COLUMNS, 1, protected=False)
-    everything = np.arange(ranking.data.n_columns)
-    return np.isin(everything, everything if positions is None else positions)
 
 
 def _reason(names: list[str], chosen: int, scores: list[Score], means: np.ndarray) -> str:

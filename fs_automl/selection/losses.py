@@ -30,6 +30,10 @@ class MaskLosses:
 
     def scores(self, masks: np.ndarray) -> np.ndarray:
         """The user's score of the user's model. Where that takes refits, no mask is scored twice."""
+        if not (filled := masks.any(axis=1)).all():
+            scores = np.full(len(masks), self._constant_score)
+            scores[filled] = self.scores(masks[filled]) if filled.any() else []
+            return scores
         masks = self.scope.narrowed(masks)
         if not self.refits:
             return self._validation.scores(masks)
@@ -83,6 +87,14 @@ class MaskLosses:
         return self._limited.validation(
             self.scope.data, self.scope.score, self._splits, self.seed, self.n_jobs
         )
+
+    @cached_property
+    def _constant_score(self) -> float:
+        """The score of no columns at all, which only an error-controlled selection can have."""
+        target = self.scope.data.target
+        score = self.scope.score
+        pairs = [(target.take(train), target.take(test)) for train, test in self._validation.pairs()]
+        return float(np.mean([score.of_constant(*pair) for pair in pairs if score.is_defined_on(pair[1])]))
 
     @cached_property
     def _splits(self) -> Splits:

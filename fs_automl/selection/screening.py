@@ -32,5 +32,13 @@ def screen_columns(ranking: Ranking, limit: int | None, fewest: int, protected: 
     return data.remember(("credible", fewest, *ranking.key), credible)
 
 
+def leading_columns(ranking: Ranking, count: int) -> np.ndarray:
+    """A mask of the columns that do best alone."""
+    positions = np.arange(ranking.data.n_columns)
+    return np.isin(
+        positions, positions if count >= len(positions) else _best(ranking.importance("correlation"), count)
+    )
+
+
 def _best(importance: np.ndarray, count: int) -> Indices:
     return np.argsort(-importance, kind="stable")[:count]

@@ -53,6 +53,8 @@ class Searcher:
     family: Family
     score: Score
     seed: int
+    candidates: Indices | None = None
+    """The columns to look at, where that is settled already."""
 
     @property
     def follows_path(self) -> bool:
@@ -69,9 +71,10 @@ class Searcher:
         rows, sample = sample_rows(data, self.score, limit)
         ranking = Ranking(sample, self.score, options["scale"])
         most = options["max_columns"] or (PROTECTED_COLUMNS if self.follows_path else None)
-        constraints = constraints_of(
-            data, options, screen_columns(ranking, most, options["min_features"], protected)
-        )
+        candidates = self.candidates
+        if candidates is None:
+            candidates = screen_columns(ranking, most, options["min_features"], protected)
+        constraints = constraints_of(data, options, candidates)
         scope = SearchScope(sample, rows, constraints, self.score, options["scale"])
         return MaskLosses(scope, self.family, self.seed, options["n_jobs"])
 

@@ -25,6 +25,7 @@ from fs_automl.selection.model import SelectedModel
 from fs_automl.selection.procedure import Procedure
 from fs_automl.selection.profile import Profile, profile_of
 from fs_automl.selection.searcher import Searcher, constraints_of
+from fs_automl.selection.stability.panel import as_found, stability_selector
 
 _METHOD = 2
 
@@ -82,6 +83,8 @@ class FeatureSelector(SelectorBase):
     max_loss : float, default=None
         Select the fewest columns, or the cheapest with `costs`, whose score on unseen rows is within this
         much of all columns'. It is in the score's own unit.
+    fdr : float, default=None
+        Select what `StabilitySelector` does at this false discovery rate, which may be nothing.
     keep : list of labels or positions, default=None
         Columns that are always selected.
     feature_groups : list of lists, default=None
@@ -133,6 +136,8 @@ class FeatureSelector(SelectorBase):
         Rows of (evaluations, fitness, search score, size) of masks that led. The last is the selection's.
     votes_ : ndarray of shape (n_features,) or None
         With `consensus`, each feature's share of the good masks.
+    q_values_, groups_
+        With `fdr`, those of `StabilitySelector`.
     notes_ : list of str
         Sentences on what was decided for you, such as the score or a sample of the rows.
 
@@ -144,7 +149,8 @@ class FeatureSelector(SelectorBase):
     ['petal width (cm)']
     """
 
-    # Selectors that older releases stored have neither.
+    # Selectors that older releases stored have none of these.
+    _candidates: np.ndarray | None = None
     _front: np.ndarray | None = None
     _importance: np.ndarray | None = None
 
@@ -172,6 +178,7 @@ class FeatureSelector(SelectorBase):
         min_features: int = 1,
         max_features: int | None = None,
         max_loss: float | None = None,
+        fdr: float | None = None,
         keep: Any = None,
         feature_groups: Any = None,
         costs: Any = None,
@@ -203,6 +210,7 @@ class FeatureSelector(SelectorBase):
         self.min_features = min_features
         self.max_features = max_features
         self.max_loss = max_loss
+        self.fdr = fdr
         self.keep = keep
         self.feature_groups = feature_groups
         self.costs = costs
@@ -215,7 +223,11 @@ class FeatureSelector(SelectorBase):
 
     def check(self, data: Dataset) -> None:
         seed_of(self.random_state)
-        self._procedure()
+        algorithm = self._procedure().algorithm
+        if self.fdr is not None:
+            if not algorithm.protected:
+                raise ValueError("fdr has a search of its own, so leave algo at 'auto'.")
+            stability_selector(self.get_params(deep=False), 0).check(data)
         constraints_of(data, self.get_params(deep=False))
         options = self.model_options(data)
         options.score.check(data)
@@ -230,9 +242,16 @@ class FeatureSelector(SelectorBase):
         started = time.monotonic()
         self.seed_ = seed_of(self.random_state)
         self.family_, self.family_reason_ = self._named_family(data)
+        self._candidates = None
         searcher = self._searcher(data)
-        losses = searcher.losses(data)
-        found = searcher.run(data, losses, started)
+        if self.fdr is None:
+            losses = searcher.losses(data)
+            found = searcher.run(data, losses, started)
+        else:
+            stable = stability_selector(searcher.options, self.seed_).fit_dataset(data)
+            self.q_values_ = stable.q_values_
+            self.groups_ = stable.groups_
+            losses, found = as_found(stable, searcher, data)
         outcome = found.outcome
         self._select(data, outcome.solution)
 
@@ -247,13 +266,14 @@ class FeatureSelector(SelectorBase):
         self.notes_ = [
             *data.notes,
             *scope.score.notes,
-            *scope.notes(len(data)),
+            *(scope.notes(len(data)) if self.fdr is None else []),
             *searcher.family.notes(data),
             *losses.notes(),
             *found.notes,
         ]
         self.held_out_subsets_ = found.held_out
         self._front = found.front
+        self._candidates = np.flatnonzero(scope.columns)
         self._importance = (
             None if found.votes is None else scope.importance(searcher.procedure.algorithm.ranker)
         )
@@ -350,7 +370,14 @@ class FeatureSelector(SelectorBase):
 
     def _searcher(self, data: Dataset) -> Searcher:
         score = self.score_for(data)
-        return Searcher(self.get_params(deep=False), self._procedure(), self.family(data), score, self.seed_)
+        return Searcher(
+            self.get_params(deep=False),
+            self._procedure(),
+            self.family(data),
+            score,
+            self.seed_,
+            self._candidates,
+        )
 
     def _procedure(self) -> Procedure:
         algorithm = get_algorithm(self.algo, self.algo_params)

@@ -136,6 +136,7 @@ class TunedFeatureSelector(SelectorBase):
         min_features: int = 1,
         max_features: int | None = None,
         max_loss: float | None = None,
+        fdr: float | None = None,
         keep: Any = None,
         feature_groups: Any = None,
         costs: Any = None,
@@ -177,6 +178,7 @@ class TunedFeatureSelector(SelectorBase):
         self.min_features = min_features
         self.max_features = max_features
         self.max_loss = max_loss
+        self.fdr = fdr
         self.keep = keep
         self.feature_groups = feature_groups
         self.costs = costs

@@ -52,7 +52,13 @@ class Configuration:
         if self.searched:
             # The size was settled apart from the masks, so chance gets that size and as many masks.
             size = max(int(self.searched.support_.sum()), 1)
-            same |= {"min_features": size, "max_features": size, "max_loss": None, "consensus": False}
+            same |= {
+                "min_features": size,
+                "max_features": size,
+                "max_loss": None,
+                "fdr": None,
+                "consensus": False,
+            }
             same |= {
                 "max_evaluations": self.searched.n_evaluations_,
                 "max_columns": selector.max_columns or PROTECTED_COLUMNS,

@@ -1,0 +1,1 @@
+"""False discoveries and power, beside IPSS."""

@@ -1,0 +1,1 @@
+"""Selection with a stated share of false discoveries."""
