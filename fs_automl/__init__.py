@@ -6,7 +6,7 @@ from typing import Any
 from fs_automl import moved
 from fs_automl.collecting import without_garbage_collection
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Names load on first use: MLflow imports this package for its plugin, and `--help` needs none of them.
 _MODULE_OF = {

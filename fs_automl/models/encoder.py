@@ -35,6 +35,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         sentinels and ranked heavy tails. "standard" clips sentinels, and gives a mean of 0 and a variance
         of 1. "clipped" does the same, and clips extreme tails too. None leaves numbers as they are. "auto" is
         "robust".
+        "minmax" is the papers' preparation, so it marks gaps only where nothing else varies.
     keep_sparse : bool, default=False
         Whether a sparse table gives a sparse matrix. Its zeros then stay zero: columns are divided by their
         largest size or standard deviation, and nothing is shifted or clipped.
@@ -81,8 +82,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.codes_ = scaling.codes
         self.limits_ = scaling.limits
         self.knots_ = scaling.knots
-        self.gaps_ = np.flatnonzero(scaling.has_gaps & ~is_text)
-        is_lower = (scaling.spans[self.gaps_] > 0) & (self.scale in ("auto", "robust", "minmax"))
+        is_marked = scaling.has_gaps & ~is_text & ((self.scale != "minmax") | (scaling.spans == 0))
+        self.gaps_ = np.flatnonzero(is_marked)
+        is_lower = (scaling.spans[self.gaps_] > 0) & (self.scale in ("auto", "robust"))
         self.gap_marks_ = np.where(is_lower, GAP_MARK, 1.0)
 
         self.texts_ = np.flatnonzero(is_text)

@@ -308,8 +308,8 @@ class FeatureSelector(SelectorBase):
         if protected or is_open(self.estimator) or self.costs is not None:
             return _METHOD
         # Gaps, rare classes and outlying targets were treated otherwise in the first method.
-        has_gaps = not data.table.is_sparse and np.isnan(data.table.cells).any()
-        is_plain = not (has_gaps or any(self.score_for(data).exponents)) and data.for_search() is data
+        marks_gaps = self.scale != "minmax" and not data.table.is_sparse and np.isnan(data.table.cells).any()
+        is_plain = not (marks_gaps or any(self.score_for(data).exponents)) and data.for_search() is data
         return max(self.family(data).method, 1 if is_plain else _METHOD)
 
     def model(self, data: Dataset, support: np.ndarray | None = None) -> SelectedModel:

@@ -54,15 +54,21 @@ def test_a_comparison_keeps_its_runs_and_gains_more(release, copy_of):
     assert (folder / "report.html").is_file()
 
 
-@pytest.mark.parametrize("name", ["auto", "papers"])
-def test_a_comparison_of_an_earlier_method_opens_and_is_not_extended(release, name, copy_of):
-    """The papers' algorithms are as they were, but their table has gaps, which are marked today."""
-    folder = copy_of(release / "comparisons" / name)
-    comparison = compare(output=folder, **jobs.COMPARISONS[name])
-    jobs.assert_holds(jobs.of_comparison(comparison), recorded_in(release / "comparisons")[name])
+def test_a_comparison_of_the_papers_algorithms_is_extended(release, copy_of):
+    folder = copy_of(release / "comparisons" / "papers")
+    recorded = recorded_in(release / "comparisons")["papers"]
+    found = jobs.of_comparison(compare(output=folder, **jobs.COMPARISONS["papers"] | {"runs": 3}))
+    jobs.assert_holds(found, recorded)
+    assert len(found) == len(recorded) * 3 // 2
+
+
+def test_a_comparison_of_an_earlier_method_opens_and_is_not_extended(release, copy_of):
+    folder = copy_of(release / "comparisons" / "auto")
+    comparison = compare(output=folder, **jobs.COMPARISONS["auto"])
+    jobs.assert_holds(jobs.of_comparison(comparison), recorded_in(release / "comparisons")["auto"])
     assert comparison.summary()
     with pytest.raises(ValueError, match="another version of the method"):
-        compare(output=folder, **jobs.COMPARISONS[name] | {"runs": 3})
+        compare(output=folder, **jobs.COMPARISONS["auto"] | {"runs": 3})
 
 
 def test_a_reproduction_opens(release, copy_of):
