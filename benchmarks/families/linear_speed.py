@@ -1,9 +1,11 @@
 """The linear family's CPU time, beside its peers: python -m benchmarks.families.linear_speed [PART]"""
 
 import argparse
+import os
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 
 import numpy as np
@@ -15,6 +17,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.speed.timing import in_turns, random_masks, seconds
 from fs_automl import FeatureSelector, SubsetScorer
+
+TINY_FITS = """
+from benchmarks.families.linear_speed import FeatureSelector, planted
+for classes in (0, 2):
+    FeatureSelector(estimator="linear").fit(*planted(100, 10, classes))
+"""
 
 
 def planted(rows, columns, classes):
@@ -111,7 +119,18 @@ def large():
         subprocess.run([sys.executable, "-m", __spec__.name, name], check=True)
 
 
-PARTS = {"masks": masks, "fits": fits, "large": large}
+def compiling():
+    """A tiny fit of each kind, with an empty cache and again with a full one."""
+    with tempfile.TemporaryDirectory() as cache:
+        for state in ("empty", "full"):
+            started = os.times().children_user
+            subprocess.run(
+                [sys.executable, "-c", TINY_FITS], env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True
+            )
+            print(f"With the cache {state}: {os.times().children_user - started:.1f} s", flush=True)
+
+
+PARTS = {"masks": masks, "fits": fits, "large": large, "compiling": compiling}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

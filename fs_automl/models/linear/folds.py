@@ -106,8 +106,11 @@ class RidgeFolds(Folds):
     ) -> None:
         super().__init__(X, y, weights, splits)
         self._alpha = alpha
-        lanes = 0 if self._pairs is None else -(-len(self._pairs) // FOLDS) * FOLDS
-        self._has_grams = 0 < lanes * X.shape[1] ** 2 <= _GRAM_CELLS and X.shape[1] <= 2 * len(X)
+        n_splits = len(self._pairs or ())
+        cells = -(-n_splits // FOLDS) * FOLDS * X.shape[1] ** 2
+        # A lone split leaves most lanes idle, so LAPACK is quicker once the matrix is large.
+        most_cells = _GRAM_CELLS if n_splits > 1 else _GRAM_CELLS // 16
+        self._has_grams = 0 < cells <= most_cells and X.shape[1] <= 2 * len(X)
 
     @cached_property
     def _grams(self) -> Grams:

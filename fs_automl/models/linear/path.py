@@ -83,7 +83,7 @@ def best_subsets(
 
     ranking = np.arange(len(counts))
     if len(counts) > POOL:
-        ranking = np.argsort(-problem.search().gains(CAREFUL_SIZE), kind="stable")
+        ranking = problem.search().ranking(CAREFUL_SIZE)
         problem = problem.narrowed(np.sort(ranking[:POOL]))
     pool = np.sort(ranking[:POOL])
 

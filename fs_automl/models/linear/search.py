@@ -10,9 +10,9 @@ from fs_automl.models.linear.copies import CopyCharges
 from fs_automl.models.linear.design import Units
 from fs_automl.models.linear.objectives import Fit, Objective
 
-CHARGE = 2.0
+_CHARGE = 2.0
 """Akaike's charge for a coefficient, which makes the deviance an estimate of that on unseen rows."""
-MOST_FEATURES = 120
+_MOST_FEATURES = 120
 """A subset that grows roughly is not refitted past this many features."""
 _TRIES = 3
 _SMALL_SIZE = 15
@@ -45,7 +45,7 @@ class SubsetSearch:
         self._prices = counts if prices is None else prices
         self._deadline = deadline
         self._copies = CopyCharges(objective.design)
-        self._charges = CHARGE * objective.outputs * objective.degrees_of_freedom() + self._copies.of_kept()
+        self._charges = _CHARGE * objective.outputs * objective.degrees_of_freedom() + self._copies.of_kept()
         self._fits: dict[Units, Fit] = {}
         self._fits_by_size: defaultdict[int, list[Fit]] = defaultdict(list)
         self._losses: dict[Units, float] = {}
@@ -88,21 +88,26 @@ class SubsetSearch:
         order = list(first)
         fit = self._fit(first, self._empty)
         while len(order) < len(self._counts):
-            is_last = len(fit.positions) >= MOST_FEATURES or not self._has_time()
+            is_last = len(fit.positions) >= _MOST_FEATURES or not self._has_time()
             order += self._entrants(fit, len(self._counts) if is_last else 1 + len(order) // 3)
             if is_last:
                 break
             fit = self._fit(order, fit)
         return order + np.setdiff1d(np.arange(len(self._counts)), order).tolist()
 
-    def gains(self, size: int) -> np.ndarray:
-        """The most that each unit has to offer for its price, to any model on a rough way to this size."""
+    def ranking(self, size: int) -> np.ndarray:
+        """All units, by the best place that each takes among the additions on a rough way to this size.
+
+        Places count and not gains, since many near copies of one strong column would crowd out all others.
+        """
         fit = self._empty
-        keys = self._addition_keys(fit)
-        while self._size(fit.units) < min(size, self._counts.sum()) and len(fit.positions) < MOST_FEATURES:
+        best_places = np.full(len(self._counts), len(self._counts))
+        while True:
+            places = np.argsort(np.argsort(self._addition_keys(fit), kind="stable"))
+            best_places = np.minimum(best_places, places)
+            if self._size(fit.units) >= min(size, self._counts.sum()) or len(fit.positions) >= _MOST_FEATURES:
+                return np.argsort(best_places, kind="stable")
             fit = self._fit((*fit.units, *self._entrants(fit, 1 + len(fit.units))), fit)
-            keys = np.minimum(keys, self._addition_keys(fit))
-        return -keys
 
     def _has_time(self) -> bool:
         return time.monotonic() < self._deadline
@@ -188,7 +193,7 @@ class SubsetSearch:
         return entrants
 
     def _grow_roughly(self, fit: Fit, size: int) -> Fit:
-        while self._size(fit.units) < min(size, self._counts.sum()) and len(fit.positions) < MOST_FEATURES:
+        while self._size(fit.units) < min(size, self._counts.sum()) and len(fit.positions) < _MOST_FEATURES:
             count = min(size - self._size(fit.units), 1 + len(fit.units) // 2)
             fit = self._fit((*fit.units, *self._entrants(fit, count)), fit)
         return fit
@@ -205,9 +210,8 @@ class SubsetSearch:
         """Exchange one unit for another while that lowers the loss."""
         while fit.units and self._has_time():
             chosen = list(fit.units)
-            changes = self._changes(fit, True)[:-1, :-1] + self._rate * (
-                self._prices - self._prices[chosen, None]
-            )
+            surcharges = self._rate * (self._prices - self._prices[chosen, None])
+            changes = self._changes(fit, True)[:-1, :-1] + surcharges
             changes[self._counts - self._counts[chosen, None] > size - self._size(chosen)] = np.inf
             best = fit
             for move in np.argsort(changes, axis=None, kind="stable")[: self._tries(size)].tolist():

@@ -89,6 +89,12 @@ def test_no_subset_holds_a_column_and_its_copy_while_others_are_left(rows, kind)
         assert not mask[4]
 
 
+def test_hundreds_of_near_copies_crowd_out_no_other_cause():
+    X, y, rng = b_plus_d(300, 400)
+    X[:, 100:] = X[:, [1]] + 0.3 * rng.normal(size=(300, 300))
+    assert best(X, y + X[:, 1] + 0.5 * X[:, 7], 3) == {1, 3, 7}
+
+
 def test_a_category_of_many_levels_must_earn_them():
     X, y, rng = b_plus_d(300, 5)
     X = pd.DataFrame(X).assign(
