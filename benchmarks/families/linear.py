@@ -37,6 +37,7 @@ def abess_problem(X, y):
 
 def best_subset(X, y, sizes, seed):
     kind, matrix, groups, columns = abess_problem(X, y)
+    y = scale(y) if is_regression(y) else y  # Its search stops early on a target of tiny values.
     subsets = []
     for size in sizes:
         model = kind(support_size=[min(size, len(columns))], group=groups).fit(matrix, y)
