@@ -19,6 +19,7 @@ from fs_automl.metrics.limits import within_limits
 from fs_automl.selection.selector import FeatureSelector
 from fs_automl.tuning.clock import is_past
 
+_MOST_MASK_CELLS = 10_000_000
 _OfMasks = Callable[[np.ndarray], np.ndarray]
 
 
@@ -55,6 +56,7 @@ class Variants:
         ranking = result.profile.ranking
         sizes = result.profile.curve["n_features"].to_numpy()
         free = ranking[~required_columns(selector, data)[ranking]]
+        free = free[: max(1, _MOST_MASK_CELLS // data.n_columns)]
         rows, n_gains = effort.for_scores(sizes, result.n_selected)
         return cls(
             sizes,
@@ -148,11 +150,8 @@ class FoldScorer:
         def scorer(columns: np.ndarray) -> _OfMasks:
             both, splits = self._one_split(data.for_search(), columns)
             score = self.selector.score_for(train)
-            return (
-                self.selector.family(train)
-                .guide(both, score, splits, self.selector.random_state, None)
-                .row_losses
-            )
+            family = self.selector.family(train)
+            return family.guide(both, score, splits, self.selector.random_state, None).row_losses
 
         found = _in_turn(scorer, masks[masks.any(axis=1)], deadline)
         n_parts = len(next(iter(found.values()), [0]))
