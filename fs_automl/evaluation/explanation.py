@@ -8,6 +8,7 @@ import pandas as pd
 from fs_automl.evaluation.evidence import Evidence
 from fs_automl.evaluation.verdict import outcome
 from fs_automl.evaluation.wording import amounts, listed
+from fs_automl.metrics.limits import limits_of
 from fs_automl.stats.intervals import LEVEL, pooled_error
 
 _MOST_NAMED = 3
@@ -88,6 +89,8 @@ def _measurements(result: Evidence) -> tuple[np.ndarray, np.ndarray]:
     fold_gains[np.abs(fold_gains) < 1e-10 * abs(result.scores["tuned"])] = 0
     for column in np.flatnonzero(np.isfinite(fold_gains).all(axis=0)):
         gains[column] = _with_interval(fold_gains[:, column], result.test_train_ratio)
+    least, greatest = limits_of(result.scoring)
+    gains[:, 1:] = gains[:, 1:].clip(least - greatest, greatest - least)
 
     # A column saves loss on unseen rows only if it outweighs the noise of its own fit. That is a strict test
     # already, so it gets no correction for overlapping folds. The many columns that are out share one level.

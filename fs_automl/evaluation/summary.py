@@ -46,7 +46,7 @@ def text(result: Evidence) -> str:
 def _model(result: Evidence) -> str:
     if result.family not in NAMES:  # The user's own estimator has no name of ours.
         return ""
-    return f"The model family is {result.family}. {result.family_reason or ''}".rstrip()
+    return result.family_reason or f"The model family is {result.family}."
 
 
 def _tuning(result: Evidence) -> str:
