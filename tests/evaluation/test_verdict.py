@@ -213,6 +213,15 @@ def test_max_loss_reaches_the_verdict(explained):
     assert run(*causes(), max_loss=0.1).max_loss_outcome in ("held", "unproven")
 
 
+def test_noise_under_a_false_discovery_rate_scores_as_the_constant_guess():
+    X, rng = noise(80, 5)
+    result = run(X, rng.normal(size=80), fdr=0.1, outer_folds=2)
+    assert (result.outcome, result.test_score) == ("none selected", result.scores["constant"])
+    assert result.q_values.min() > 0.1
+    assert not result.explanation["selected"].any()
+    assert result.verdict.split() == result.summary().split("\n\n")[-1].split()
+
+
 def test_an_empty_selection_has_a_sound_verdict_and_summary(explained):
     assert explained.q_values is None
     empty = with_selections(with_scores(explained, [0.5] * 5, fdr=0.1), 0, [0] * 5)
