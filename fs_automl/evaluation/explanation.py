@@ -11,6 +11,7 @@ from fs_automl.evaluation.wording import amounts, listed
 from fs_automl.metrics.limits import limits_of
 from fs_automl.stats.intervals import LEVEL, pooled_error
 
+_LEAST_SAVED_BY_A_COPY = 0.02
 _MOST_NAMED = 3
 _COLUMNS = [
     *("selected", "role", "reason", "gain", "gain_low", "gain_high"),
@@ -35,8 +36,11 @@ def explanation(result: Evidence) -> pd.DataFrame:
     support = result.support
     is_chance = outcome(result) == "no evidence"
     helps = (gains[:, 1] > 0) | (saved_losses[:, 1] > 0)
-    is_needed = support & helps & (not is_chance)
     near = result.substitutes.by_column()
+    # A second copy halves a model's penalty, which can save a little loss though it tells nothing new.
+    copies = [column for column, others in near.items() if support[list(others)].any()]
+    helps[copies] = saved_losses[copies, 1] > _LEAST_SAVED_BY_A_COPY
+    is_needed = support & helps & (not is_chance)
     frequency = result.frequency.to_numpy()
     with_substitutes = result.frequency_with_substitutes.to_numpy()
     q_values = result.feature_q_values

@@ -1,6 +1,7 @@
 """A result's verdict, which claims no more than its outer folds show."""
 
 from math import isfinite
+from statistics import fmean
 from typing import Literal
 
 from fs_automl.evaluation.evidence import Evidence
@@ -21,6 +22,7 @@ Outcome = Literal[
 MaxLossOutcome = Literal["held", "unproven", "broken"]
 
 _LEVEL_OF_RANKING = 0.01
+_SHARE_OF_DRIFT = 0.9
 _MOST_LEAKS = 3
 _HEADLINES = {
     "better": "Better than all features.",
@@ -88,15 +90,23 @@ def verdict(result: Evidence) -> str:
 def _against_chance(result: Evidence) -> tuple[str, Significance]:
     """The key of the score that stands for chance, and the selection's test against it."""
     further = [fold.further_scores for fold in result.folds]
-    # Outliers can feign a lead over the constant guess, as well as hide one. Drift can only hide it.
-    is_swayed = (result.design and result.design.has_outliers) or result.tests["constant"].verdict != "better"
-    if is_swayed and all("adjusted" in scores for scores in further):
+    if all("adjusted" in scores for scores in further) and _constant_misleads(result):
         return "adjusted_constant", result.compare("adjusted", "adjusted_constant")
     if all(isfinite(scores.get("shuffled", float("nan"))) for scores in further):
         test = result.compare("tuned", "shuffled")
         if test.difference < result.tests["constant"].difference:
             return "shuffled", test
     return "constant", result.tests["constant"]
+
+
+def _constant_misleads(result: Evidence) -> bool:
+    """Outliers and drift can feign a lead over the constant guess, as well as hide one."""
+    test = result.tests["constant"]
+    if (result.design and result.design.has_outliers) or test.verdict != "better":
+        return True
+    # Any trend line beats a stale mean of a random walk. A true one also finds each period's own level.
+    own_level = fmean(fold.further_scores["adjusted_constant"] for fold in result.folds)
+    return test.difference < _SHARE_OF_DRIFT * (own_level - result.scores["constant"])
 
 
 def _ranking(result: Evidence) -> Significance | None:

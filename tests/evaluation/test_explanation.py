@@ -56,6 +56,13 @@ def test_causes_are_needed_though_the_score_is_too_coarse_to_show_it(target):
     assert sorted(roles[["e", "f"]]) == ["no gain", "unproven"]
 
 
+@pytest.mark.parametrize(("saved", "role"), [(0.005, "redundant"), (0.2, "useful")])
+def test_a_copy_is_useful_only_if_it_saves_more_than_a_halved_penalty_would(explained, saved, role):
+    each = {"saved_losses": np.full(6, saved), "saved_loss_variances": np.zeros(6)}
+    table = replace(explained, folds=[replace(fold, **each) for fold in explained.folds]).explanation
+    assert table.loc[["b", "b2"]].query("not selected")["role"].tolist() == [role]
+
+
 def test_swapping_a_column_for_its_twin_is_no_instability(explained):
     def choosing(fold, twin):
         support = np.isin(explained.feature_names, ["d", twin])

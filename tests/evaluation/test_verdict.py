@@ -147,6 +147,15 @@ def test_a_drifting_level_widens_the_interval_and_hides_no_cause():
     assert "later rows" in result.split_notes[0]
 
 
+@pytest.mark.parametrize(("tuned", "outcome"), [(-11, "no evidence"), (-0.1, "inconclusive")])
+def test_beating_a_stale_mean_is_evidence_only_near_each_periods_own_level(explained, tuned, outcome):
+    result = with_scores(explained, tuned + WOBBLE, all_features=tuned, constant=-50)
+    further = {"adjusted": -0.1, "adjusted_constant": 0.0}
+    folds = [replace(fold, further_scores=further) for fold in result.folds]
+    design = replace(result.design, is_in_time_order=True)
+    assert replace(result, folds=folds, design=design, scoring="r2").outcome == outcome
+
+
 def test_untuned_defaults_are_not_tested_against_themselves(explained):
     assert set(explained.tests) == {"random", "all_features", "constant"}
     assert "default parameters" not in explained.summary() + " ".join(explained.findings)
