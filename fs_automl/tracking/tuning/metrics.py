@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fs_automl.evaluation.wording import number
+from fs_automl.options import Role, options_with
 from fs_automl.tracking.curves import fitness_curve, search_curves
 from fs_automl.tracking.runs import Run
 from fs_automl.tracking.tuning import tables
@@ -42,7 +43,7 @@ def log_trials(run: Run, result: Result) -> None:
 
 def _params(result: Result) -> dict[str, Any]:
     """An algorithm's own parameters share one key, so that the runs of all algorithms line up."""
-    best = {f"best.{name}": result.best_params.get(name) for name in ("alpha", "n_neighbors")}
+    best = {f"best.{name}": result.best_params.get(name) for name in ("alpha", *options_with(Role.MODEL))}
     best |= {"best.algo": result.algo, "best.trial": result.best_trial, "best.params": result.best_params}
     return best | {"family": result.family, "chosen_size": result.chosen_size, "data_digest": result.digest}
 

@@ -56,7 +56,7 @@ def test_rows_reach_a_remote_place_only_when_asked(quick_result, table, bucket):
     assert "log_model=True" in " ".join(result.summary().split())
     assert "holds training rows" in mlflow.get_run(run_id).data.tags["mlflow.note.content"]
 
-    log_result(result, log_model=True)
+    log_result(result, register_as="asked")
     assert (result.run_id, len(list(bucket.rglob("MLmodel")))) == (run_id, 1)
     assert "holds training rows" not in f"{result.notes}{mlflow.get_run(run_id).data.tags}"
 
@@ -65,13 +65,10 @@ def test_rows_reach_a_remote_place_only_when_asked(quick_result, table, bucket):
     ("options", "sent"),
     [
         ({"estimator": SVC()}, False),
-        ({"estimator": SVC(), "register_as": "asked"}, True),
         ({"estimator": LogisticRegression()}, True),
     ],
 )
-def test_a_server_gets_a_model_that_holds_no_rows_or_is_to_be_registered(
-    table, mlflow_server, monkeypatch, options, sent
-):
+def test_a_server_gets_a_model_that_holds_no_rows(table, mlflow_server, monkeypatch, options, sent):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_server)
     monkeypatch.setattr(images, "PLOTS", {})
     result = tune(*table, "abba", experiment="rows", **TINY, **options)
