@@ -43,6 +43,6 @@ def load_result(run_id: str, X: Any = None, y: Any = None, **arguments: Any) -> 
     if result.arguments is None:
         raise ValueError(f"Run {run_id} was made by version 0.2 or earlier, so its model cannot be refitted.")
     arguments = result.arguments.with_others(arguments)
-    data, options = dataset_of(X, result.arguments.target if y is None else y, arguments)
     with without_autologging():
+        data, options = dataset_of(X, result.arguments.target if y is None else y, arguments)
         return result.with_data(data, TunedFeatureSelector(**options, random_state=result.seed))

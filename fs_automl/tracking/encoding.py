@@ -2,6 +2,7 @@
 
 import base64
 import io
+import zlib
 from collections.abc import Hashable
 from dataclasses import fields, is_dataclass
 from importlib import import_module
@@ -58,7 +59,7 @@ def decode(stored: Any) -> Any:
         case "objects":
             return np.fromiter(decode(content), object)
         case "array":
-            return np.load(io.BytesIO(base64.b64decode(content)), allow_pickle=False)
+            return np.load(io.BytesIO(zlib.decompress(base64.b64decode(content))), allow_pickle=False)
         case "series":
             name, labels, index_name, values = decode(content)
             return pd.Series(values, pd.Index(labels, name=index_name, tupleize_cols=False), name=name)
@@ -74,7 +75,7 @@ def decode(stored: Any) -> Any:
 def _as_text(array: np.ndarray) -> str:
     file = io.BytesIO()
     np.save(file, array, allow_pickle=False)
-    return base64.b64encode(file.getvalue()).decode()
+    return base64.b64encode(zlib.compress(file.getvalue(), level=1)).decode()
 
 
 def _instance(name: str, values: dict[str, Any]) -> Any:

@@ -85,7 +85,7 @@ def test_the_files_hold_the_selection_and_the_tests(result):
     assert features["frequency"].tolist() == features[["fold_1", "fold_2"]].mean(axis=1).tolist()
     tests = pd.read_csv(files(result) / "significance/tests.csv", index_col="against")
     folds = pd.read_csv(files(result) / "significance/fold_scores.csv")
-    for rival in ("defaults", "random", "all_features"):
+    for rival in {"random", "all_features", *result.tests}:
         assert tests["difference"][rival] == pytest.approx((folds["tuned"] - folds[rival]).mean())
     curves = pd.read_csv(files(result) / "convergence/convergence.csv")
     assert curves[curves["search"] == "final"]["best_fitness"].min() == pytest.approx(result.search.fitness)

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import cloudpickle
 
+from fs_automl.autologging import without_autologging
 from fs_automl.checks import check_choice
 from fs_automl.evaluation.result import TuneResult
 from fs_automl.tracking.exports import check_names, write_text
@@ -103,7 +104,8 @@ class Result(TuneResult):
 
         It is not logged: `log_result` gives it a run of its own, and can register its model.
         """
-        result = super().at_size(n_features)
+        with without_autologging():
+            result = super().at_size(n_features)
         result.forget_run()
         result.source_run_id = self.run_id or self.source_run_id
         result.destination = replace(self.destination, run_name=None, register_as=None)

@@ -1,6 +1,5 @@
 """A result as its run keeps it: all that was found, and no row, model or object of the user's."""
 
-import gzip
 import json
 from dataclasses import fields
 from pathlib import Path
@@ -10,11 +9,11 @@ import mlflow
 
 from fs_automl.tracking import store
 from fs_automl.tracking.encoding import decode, encode
-from fs_automl.tracking.exports import write_bytes
+from fs_automl.tracking.exports import write_text
 from fs_automl.tracking.runs import Run
 from fs_automl.tracking.tuning.result import Destination, Result
 
-SNAPSHOT_FILE = "selection/result.json.gz"
+SNAPSHOT_FILE = "selection/result.json"
 SNAPSHOT_FORMAT = 1
 _LEFT_OUT = ("data", "selector", "model", "study", "predictions", "splits", "destination")
 _OF_LOGGING = (
@@ -37,7 +36,7 @@ def write_snapshot(result: Result, path: Path) -> None:
         "may_log_model": result.destination.log_model is not False,
         "fields": {name: encode(getattr(result, name)) for name in names},
     }
-    write_bytes(gzip.compress(json.dumps(content).encode(), compresslevel=1), path)
+    write_text(json.dumps(content), path)
 
 
 def read_snapshot(run_id: str) -> Result:
@@ -48,7 +47,7 @@ def read_snapshot(run_id: str) -> Result:
             f"Run {run_id} holds no result: it is not of `tune`, or is from version 0.2 or earlier. "
             "load_selection(run_id, size) gives the columns of such a run at any size of its curve."
         )
-    stored = json.loads(gzip.decompress(content))
+    stored = json.loads(content)
     if stored["format"] != SNAPSHOT_FORMAT:
         raise ValueError(
             f"Run {run_id} has result format {stored['format']}; this version reads {SNAPSHOT_FORMAT}."

@@ -90,7 +90,7 @@ def test_a_part_that_fails_loses_no_other(quick_result, monkeypatch, broken):
         (refuse if path.endswith("convergence.csv") else upload)(client, run_id, path, folder)
 
     target, fault = {
-        "model": ("mlflow.sklearn.log_model", refuse),
+        "model": ("fs_automl.tracking.tuning.record.log_model", refuse),
         "plot": ("fs_automl.tracking.tuning.images.PLOTS", {"convergence/convergence.png": lambda _: 1 / 0}),
         "upload": ("mlflow.MlflowClient.log_artifact", upload_all_but_one),
         "trials": ("fs_automl.tracking.runs.Run.child", refuse),

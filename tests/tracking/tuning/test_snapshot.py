@@ -1,4 +1,3 @@
-import gzip
 import json
 
 import mlflow
@@ -56,7 +55,7 @@ def test_objects_and_values_of_rows_stay_out_of_the_run_and_are_asked_for(table,
     given = {"estimator": GaussianNB(), "groups": [f"patient {row // 3}" for row in range(len(X))]}
     small = {"n_trials": 1, "outer_folds": 2, "max_evaluations": 3, "n_jobs": 1, "progress": False}
     result = tune(X, table[1], "abba", drop=[4], log_model=False, **small, **given)
-    stored = json.loads(gzip.decompress(store.read_artifact(result.run_id, SNAPSHOT_FILE)))
+    stored = json.loads(store.read_artifact(result.run_id, SNAPSHOT_FILE))
     assert "patient" not in f"{stored}{mlflow.get_run(result.run_id)}"
     with pytest.raises(ValueError, match="give estimator, groups"):
         load_result(result.run_id, X, table[1])
