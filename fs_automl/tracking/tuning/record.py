@@ -30,14 +30,17 @@ def record(
 ) -> Result:
     """Open the run, do the work and log it. A result that cannot be logged is saved to a file instead."""
     result = None
+    is_logged = False
     name = destination.run_name or default_run_name(settings, source)
     try:
         with open_run("tune", name, experiment=destination.experiment) as run:
             run.log(settings)
             result = work()
             _log(run, result)
+            is_logged = True
     except BaseException as error:
-        if result is None:
+        # After SIGTERM the process exits once the run has ended.
+        if result is None or (is_logged and isinstance(error, SystemExit)):
             raise
         result.forget_run()
         advice = f"The result is not logged. {_save_for_later(result, run.id)}"

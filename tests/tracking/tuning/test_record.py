@@ -165,7 +165,8 @@ def test_the_score_and_the_size_come_first_and_name_the_run(quick_result):
     assert mlflow.get_run(log_result(result, run_name="mine").run_id).info.run_name == "mine"
 
 
-def test_sigterm_logs_the_best_so_far_and_then_exits(table, monkeypatch):
+def test_sigterm_logs_the_best_so_far_and_then_exits(table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(images, "PLOTS", {})
     searches = []
 
@@ -180,3 +181,4 @@ def test_sigterm_logs_the_best_so_far_and_then_exits(table, monkeypatch):
     run = mlflow.last_active_run()
     assert (run.info.status, run.data.metrics["n_selected"]) == ("KILLED", 2)
     assert 0 < len(children_of(run.info.run_id)) < 12
+    assert not list(tmp_path.glob("*.result"))
