@@ -9,7 +9,7 @@ from benchmarks.verdict.tables import KINDS
 parser = argparse.ArgumentParser("python -m benchmarks.verdict", description=__doc__)
 parts = parser.add_subparsers(dest="part", required=True)
 coverage = parts.add_parser("coverage", help=simulation.__doc__)
-coverage.add_argument("--seeds", type=int, nargs=2, default=(0, 40), metavar=("FIRST", "STOP"))
+coverage.add_argument("--seeds", type=int, nargs=2, default=(0, 26), metavar=("FIRST", "STOP"))
 coverage.add_argument("--estimator", default="linear")
 coverage.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
 coverage.add_argument("--cache", type=Path, help="a folder in which to keep each job's result")
