@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from fs_automl.autologging import without_autologging
 from fs_automl.data.dataset import Dataset
 from fs_automl.data.preparation import by_name, prepare
 from fs_automl.options import Role, options_with
 from fs_automl.selection.task import wants_regression
 
 
+@without_autologging()
 def dataset_of(X: Any, y: Any, options: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
     """The one path from a user's table to a job's dataset.
 

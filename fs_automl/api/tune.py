@@ -114,8 +114,7 @@ def tune(
     }
     arguments = with_default_estimator(algo, options)
     arguments = arguments | {name: value for name, value in of_data.items() if value is not None}
-    with without_autologging():
-        data, options = dataset_of(X, y, arguments)
+    data, options = dataset_of(X, y, arguments)
     selector = TunedFeatureSelector(
         algo, n_trials=n_trials, n_jobs=n_jobs, random_state=random_state, **options
     )

@@ -52,7 +52,7 @@ def test_each_compiled_metric(scoring, classes, weights):
 def test_each_metric_of_another_estimator_with_sample_weights(scoring, classes):
     X, y = table(classes)
     weights = np.random.default_rng(0).random(150)
-    model = LogisticRegression() if classes else Ridge()
+    model = LogisticRegression(tol=1e-10, max_iter=1000) if classes else Ridge()  # to the optimum
     errors = SubsetScorer(X, y, CV, estimator=model, scoring=scoring, sample_weight=weights)(MASKS[:1])
     X = X[:, MASKS[0]]
     score = metrics.get_scorer(scoring)

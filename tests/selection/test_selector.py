@@ -128,7 +128,7 @@ def test_a_callback_sees_masks_and_can_stop_the_search():
         ({"keep": ["x99"]}, "not a column"),
         ({"min_features": 14}, "min_features"),
         ({"alpha": 2}, "alpha"),
-        ({"scale": "standard"}, "scale"),
+        ({"scale": "log"}, "scale"),
         ({"estimator": "xgb"}, "estimator"),
         ({"estimator": LogisticRegression(), "task": "regression"}, "estimator is for classification"),
         ({"costs": [1, 2]}, "costs has 2"),
