@@ -19,11 +19,14 @@ from fs_automl.models.delivery import held_out_scores
 from fs_automl.models.family import Family
 from fs_automl.parallel.threads import thread_map
 
-TOLERANCE = 0.003
+TOLERANCE = 0.002
 """The loss that a larger subset must save, beyond the price of its columns."""
 SAFETY = 0.9
 """The share of `max_loss` that may be used up. The splits err on the safe side too, having fewer rows."""
 _AT_ONCE = 4
+_FEW_ROWS_FOR_A_COLUMN = 5
+_BENEFIT_OF_DOUBT = 0.5
+"""With few rows, twice the columns are presumed to gain this many standard errors, until shown otherwise."""
 
 HeldOutSubset = tuple[Indices, Indices, np.ndarray]
 """A split's training rows, its test rows, and the mask that those training rows gave."""
@@ -49,16 +52,21 @@ class SizeJudge:
 
     def best_trade_off(self, scores: list[Score], sizes: np.ndarray, prices: np.ndarray) -> int:
         """The position of the smallest size whose loss, with its price, is next to the least."""
-        losses = np.empty(0)
-        while len(losses) < len(sizes):
-            span = slice(len(losses), len(losses) + _AT_ONCE)
-            by_score = zip(scores, self._scores(scores, span), strict=True)
+        rows_are_few = len(self.data) < _FEW_ROWS_FOR_A_COLUMN * self.data.n_columns
+        by_split = np.empty((len(self.fronts), 0))
+        while (count := by_split.shape[1]) < len(sizes):
+            by_score = zip(scores, self._scores(scores, slice(count, count + _AT_ONCE)), strict=True)
             found = [score.loss(values, self.data) for score, values in by_score]
-            losses = np.append(losses, np.mean(found, axis=0))
+            by_split = np.hstack([by_split, np.mean(found, axis=0)])
+            losses = _without_gaps(by_split.mean(axis=0))
             # Far past the best size so far, larger subsets are slow to score and seldom gain.
-            best = sizes[np.nan_to_num(losses + prices[: len(losses)], nan=np.inf).argmin()]
-            if sizes[len(losses) - 1] >= 4 * best + 8 or time.monotonic() > self.deadline:
+            best = sizes[(losses + prices[: len(losses)]).argmin()]
+            if (
+                sizes[len(losses) - 1] >= 4 * best + 8 and not rows_are_few
+            ) or time.monotonic() > self.deadline:
                 break
+        if rows_are_few:  # Among many noisy sizes, a small one would often win by luck.
+            losses -= _BENEFIT_OF_DOUBT * _standard_error(by_split) * np.log2(sizes[: len(losses)])
         return best_trade_off(losses, sizes, prices)
 
     def within(self, max_loss: float, score: Score, n_sizes: int) -> int | None:
@@ -68,7 +76,8 @@ class SizeJudge:
         gaps = np.empty(0)
         while len(gaps) < n_sizes:
             gaps = np.append(
-                gaps, reference - self._scores([score], slice(len(gaps), len(gaps) + _AT_ONCE))[0]
+                gaps,
+                reference - self._scores([score], slice(len(gaps), len(gaps) + _AT_ONCE))[0].mean(axis=0),
             )
             chosen = first_within(gaps, max_loss)
             # One size may pass by luck, so several more must bear it out.
@@ -77,8 +86,8 @@ class SizeJudge:
         return chosen
 
     def _scores(self, scores: list[Score], span: slice) -> np.ndarray:
-        """A row for each score, and a column for each of these sizes. Each is a mean over the splits."""
-        return np.mean([self._on_split(scores, front, front.masks[span]) for front in self.fronts], axis=0)
+        """By score, split and size, for some of the sizes."""
+        return np.stack([self._on_split(scores, front, front.masks[span]) for front in self.fronts], axis=1)
 
     def _on_split(self, scores: list[Score], front: HeldOutFront, masks: np.ndarray) -> np.ndarray:
         if len(scores) > 1 and len(scores[0].exponents) <= 1 and self.family.refits(scores[0]):
@@ -112,6 +121,13 @@ def first_within(gaps: np.ndarray, max_loss: float) -> int | None:
     # Where subsets beat all columns, that model may just have been unlucky, so its slack is not spent.
     passes = gaps <= max(SAFETY * max_loss + min(gaps[-1], 0), 0) + 1e-12
     return int(passes.argmax()) if passes.any() else None
+
+
+def _standard_error(by_split: np.ndarray) -> float:
+    """Of a typical size's mean loss, beside the other sizes'."""
+    noise = by_split - by_split.mean(axis=0)
+    noise -= noise.mean(axis=1, keepdims=True)
+    return float(np.nan_to_num(np.median(noise.std(axis=0)) / np.sqrt(max(len(noise) - 1, 1))))
 
 
 def _falling(losses: np.ndarray) -> np.ndarray:
