@@ -9,8 +9,8 @@ from collections.abc import Collection
 
 from tqdm import TMonitor
 
-_SAFE_TO_FORK = {"fs_automl", "numpy", "pandas", "scipy", "sklearn", *sys.stdlib_module_names}
-"""These packages never wait for another thread, since every task limits BLAS and OpenMP to one."""
+_SAFE_TO_FORK = {"fs_automl", "numpy", "pandas", "pyarrow", "scipy", "sklearn", *sys.stdlib_module_names}
+"""These never wait for another thread. Every task limits BLAS and OpenMP to one, and pyarrow holds text."""
 _PATCHERS = ("mlflow.sklearn", "sklearnex")
 """These modules patch scikit-learn, so that a task may run their code without naming them."""
 
