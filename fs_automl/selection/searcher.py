@@ -81,8 +81,7 @@ class Searcher:
     def run(self, data: Dataset, losses: MaskLosses, started: float) -> Found:
         constraints = losses.scope.constraints
         if not constraints.dimensions or not (self.follows_path or self.options["max_loss"] is not None):
-            outcome, votes = self.procedure.run(losses, self._moment(started, 1))
-            return Found(outcome, votes)
+            return Found(*self.procedure.run(losses, self._moment(started, 1)))
 
         if losses.refits and self.family is not self.family.steering:
             losses.try_out()  # The user's model should fail before the search, if it cannot work.

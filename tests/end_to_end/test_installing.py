@@ -17,7 +17,9 @@ def test_an_installed_copy_runs_the_main_job(shell, checkout, tmp_path, origin):
     shell(*PIP, "install", *OFFLINE, "--target", site, requirement)
 
     small = ("--n-trials=2", "--outer-folds=2", "--max-evaluations=90", "--n-jobs=1")
-    done = shell(site / "bin" / "fs-automl", "tune", "wine", *small, PYTHONPATH=site)
+    # Each copy compiles afresh, so only one of them takes all the families.
+    model = "--estimator=auto" if origin == "wheel" else "--estimator=knn"
+    done = shell(site / "bin" / "fs-automl", "tune", "wine", model, *small, PYTHONPATH=site)
 
     assert list(site.glob("fs_automl/models/*/__pycache__/*.nbi")), "The installed copy did not run"
     client = MlflowClient()

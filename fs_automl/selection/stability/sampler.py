@@ -51,6 +51,7 @@ class SubsetSampler:
         self._squares = np.einsum("ij,ij->j", X, X)
         self._most = min(X.shape[1], _MOST_COLUMNS, max(len(X) // 3, 1))
         self._ridge = _EFFECT_SHAPE / _EFFECT_SCALE
+        self._additions: tuple[np.ndarray, float] | None = None
         self._shrinkage = 1 - 1 / (4 * len(X))
         """What a wide prior leaves of a covariate's effect."""
 
@@ -116,7 +117,7 @@ class SubsetSampler:
     def _refresh(self) -> None:
         gram = self._gram[: len(self._members)]
         self._fit = _regressions(gram, self._members, self._products, self._squares, self._ridge)
-        self._additions: tuple[np.ndarray, float] | None = None
+        self._additions = None
 
     def _redraw_response(self) -> None:
         """Draw in turn the noise's scale, the coefficients, their variance, and the response."""
