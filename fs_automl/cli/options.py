@@ -85,6 +85,7 @@ CONSTRAINTS = _group(
     ("min_features", int, "N", "Select at least this many columns."),
     ("max_features", int, "N", "Select at most this many columns."),
     ("max_loss", float, "X", "Select the fewest columns whose score is within this much of all columns'."),
+    ("fdr", float, "X", "Select only what clears this false discovery rate, which may be nothing."),
     ("keep", values.names, "A,B", "Columns that are always selected, even if they look like identifiers."),
     ("feature_groups", values.name_groups, "A,B;C,D", "Columns that enter and leave together."),
     ("costs", values.settings, "A=2,B=0.5", "What columns cost. Others cost 1."),
@@ -137,7 +138,6 @@ TUNING = [
         "PATH|URL",
         "Keep trials here; give it again to resume. Put a URL with a password in FS_AUTOML_STORAGE.",
     ),
-    _option("fdr", float, "X", "Select only what clears this false discovery rate, which may be nothing."),
     *_switch("log_model", "Log the model. By default, unless it holds rows and the store is remote."),
 ]
 COMPARISON = _group(

@@ -140,7 +140,7 @@ def test_a_result_that_the_store_did_not_take_is_logged_later(run, monkeypatch, 
         raise OSError("The server is down")
 
     with monkeypatch.context() as patch:
-        patch.setattr(mlflow.MlflowClient, "log_artifacts", fail)
+        patch.setattr(mlflow.MlflowClient, "log_artifact", fail)
         printed = run("tune", "iris", *STUDY, "--no-log-model", status=2)
     assert "Selected" in printed.out
     run("log", printed.err.split()[-1])
