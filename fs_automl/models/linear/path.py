@@ -106,7 +106,7 @@ def _shrinkage(search: SubsetSearch, problem: _Problem, n_units: int) -> float:
     gives up columns that help only beside others, which few rows cannot tell from noise.
     """
     size = min(PILOT_SIZE, -(-n_units // 2))
-    by_chance = 2 * size * np.log(np.e * n_units / size) * np.sqrt(problem.objective.outputs)
+    by_chance = 2 * size * np.log(np.exp(1) * n_units / size) * np.sqrt(problem.objective.outputs)
     explained = search.explained(size + problem.counts.min() - 1)
     return min(1.0, 0.5 * (by_chance / max(explained, 1e-9)) ** 2)
 
