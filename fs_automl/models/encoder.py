@@ -30,12 +30,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    scale : {"auto", "robust", "minmax", "standard", "clipped"} or None, default="robust"
+    scale : {"auto", "robust", "minmax", "unit", "standard", "clipped"} or None, default="robust"
         "minmax" maps the numbers seen in `fit` to 0..1. "robust" does the same, after it has clipped
         sentinels and ranked heavy tails. "standard" clips sentinels, and gives a mean of 0 and a variance
         of 1. "clipped" does the same, and clips extreme tails too. None leaves numbers as they are. "auto" is
         "robust".
         "minmax" is the papers' preparation, so it marks gaps only where nothing else varies.
+        "unit" is the same map, and marks all gaps.
     keep_sparse : bool, default=False
         Whether a sparse table gives a sparse matrix. Its zeros then stay zero: columns are divided by their
         largest size or standard deviation, and nothing is shifted or clipped.
@@ -84,7 +85,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.knots_ = scaling.knots
         is_marked = scaling.has_gaps & ~is_text & ((self.scale != "minmax") | (scaling.spans == 0))
         self.gaps_ = np.flatnonzero(is_marked)
-        is_lower = (scaling.spans[self.gaps_] > 0) & (self.scale in ("auto", "robust"))
+        is_lower = (scaling.spans[self.gaps_] > 0) & (self.scale in ("auto", "robust", "unit"))
         self.gap_marks_ = np.where(is_lower, GAP_MARK, 1.0)
 
         self.texts_ = np.flatnonzero(is_text)

@@ -11,7 +11,7 @@ from fs_automl.models.fitting import takes_weights
 
 AUTO = "auto"
 """The `scale` that leaves it to the model."""
-PREPARED_SCALE = "minmax"
+PREPARED_SCALE = "unit"
 """`AUTO` for an estimator that cannot take the table. It keeps values linear, and never negative."""
 _UNEQUAL_RANGES = 100
 _SCALED_MODULES = tuple(

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from fs_automl.data.outliers import has_heavy_tail, sentinel_limits, sorted_columns, steering_target
 
-SCALES = ("auto", "robust", "minmax", "standard", "clipped", None)
+SCALES = ("auto", "robust", "minmax", "unit", "standard", "clipped", None)
 _STANDARDISED = ("standard", "clipped")
 _KNOTS = 64
 _SHARE_OF_A_CODE = 0.02

@@ -59,7 +59,9 @@ def _decoded(
 ) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
     """From the terms of the encoder's matrix to those of the table."""
     if encoder.scale and encoder.knots_:
-        raise AttributeError('A heavy tail was replaced by ranks, which have no units. Give scale="minmax".')
+        raise AttributeError(
+            'A heavy tail was replaced by ranks, which have no units. Give scale="standard".'
+        )
     names: list[Hashable] = []
     own = np.array(coefficients, float)
     marks = dict(zip(encoder.gaps_.tolist(), encoder.gap_marks_, strict=True))
