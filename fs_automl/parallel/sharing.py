@@ -72,7 +72,9 @@ def _pickle(shared: Any) -> tuple[bytes, list[np.ndarray], set[str]]:
 
     class ModuleRecorder(cloudpickle.Pickler):
         def reducer_override(self, part: Any) -> Any:
-            owner = part if isinstance(part, type | FunctionType) else type(part)
+            # A function that Cython compiled has a type of no package, but names its own module.
+            is_compiled = type(part).__module__.startswith("_cython")
+            owner = part if is_compiled or isinstance(part, type | FunctionType) else type(part)
             modules.add(str(owner.__module__))
             return super().reducer_override(part)
 

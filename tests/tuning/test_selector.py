@@ -146,9 +146,10 @@ def test_effort_is_lowered_only_where_the_user_left_it_open_and_each_subset_cost
         return fitted.n_evaluations_, any("had only" in note for note in fitted.notes_)
 
     assert budget() == (2000, False)
-    assert budget(estimator="linear") == (500, True)
-    assert budget(estimator="boosting") == (80, True)
-    assert budget(estimator="linear", population=6, iterations=7) == (42, False)
+    assert budget(estimator="linear") == (2000, False)
+    assert budget(estimator="svm") == (500, True)
+    assert budget(estimator="forest") == (80, True)
+    assert budget(estimator="svm", population=6, iterations=7) == (42, False)
 
 
 def test_a_scorer_that_is_not_compiled():
@@ -157,14 +158,19 @@ def test_a_scorer_that_is_not_compiled():
 
 
 def test_constraints_hold_in_every_search_and_costs_set_the_size_penalty():
-    options = {"keep": ["c5"], "max_features": 3, "feature_groups": [["c0", "c1"]], "costs": {"c5": 5}}
+    options = {
+        "keep": ["c5"],
+        "max_features": 3,
+        "feature_groups": [["c0", "c1"]],
+        "costs": {"c5": 5, "c0": 3},
+    }
     fitted, free = (selector(**options, size_penalty=size, n_trials=5).fit(X, y) for size in (1, 0))
     for trial, unpenalised in zip(fitted.trials_, free.trials_, strict=True):
         masks = np.array([search.support for search in trial.searches])
         assert masks[:, 5].all()
         assert (masks.sum(axis=1) <= 3).all()
         assert (masks[:, 0] == masks[:, 1]).all()
-        assert np.subtract(trial.losses, unpenalised.losses) == pytest.approx(masks @ [1, 1, 1, 1, 1, 5] / 10)
+        assert np.subtract(trial.losses, unpenalised.losses) == pytest.approx(masks @ [3 / 8, *[1 / 6] * 5])
 
 
 @pytest.mark.parametrize(
