@@ -82,5 +82,9 @@ class RefitValidation(Validation):
                     scores[row, index] = self._score.of_thresholds(
                         model, part_of(X, test, None), self._target.take(test), self._target
                     )
-        # Each mask gets the threshold that is best over all splits.
-        return scores[np.arange(len(masks)), :, scores.mean(axis=1).argmax(axis=1)]
+        return at_best_threshold(scores)
+
+
+def at_best_threshold(scores: np.ndarray) -> np.ndarray:
+    """From scores by mask, split and threshold, those at each mask's best threshold over all splits."""
+    return scores[np.arange(len(scores)), :, scores.mean(axis=1).argmax(axis=1)]

@@ -24,6 +24,7 @@ TOLERANCE = 0.002
 SAFETY = 0.9
 """The share of `max_loss` that may be used up. The splits err on the safe side too, having fewer rows."""
 _AT_ONCE = 4
+_FEW_ROWS = 1000
 _FEW_ROWS_FOR_A_COLUMN = 5
 _BENEFIT_OF_DOUBT = 0.5
 """With few rows, twice the columns are presumed to gain this many standard errors, until shown otherwise."""
@@ -52,7 +53,7 @@ class SizeJudge:
 
     def best_trade_off(self, scores: list[Score], sizes: np.ndarray, prices: np.ndarray) -> int:
         """The position of the smallest size whose loss, with its price, is next to the least."""
-        rows_are_few = len(self.data) < _FEW_ROWS_FOR_A_COLUMN * self.data.n_columns
+        rows_are_few = len(self.data) < min(_FEW_ROWS, _FEW_ROWS_FOR_A_COLUMN * self.data.n_columns)
         by_split = np.empty((len(self.fronts), 0))
         while (count := by_split.shape[1]) < len(sizes):
             by_score = zip(scores, self._scores(scores, slice(count, count + _AT_ONCE)), strict=True)

@@ -87,6 +87,18 @@ def test_scores_are_those_of_the_fitted_model_on_each_split(case):
         assert found == pytest.approx(np.mean(expected), abs=1e-3)
 
 
+@pytest.mark.parametrize("name", ["knn", "linear", "boosting", "forest"])
+def test_a_rare_class_is_scored_by_the_threshold_that_is_delivered(name):
+    X, signal = table("numbers", n_rows=600)
+    params = {"n_estimators": 10} if name == "forest" else None
+    selector = FeatureSelector(estimator=name, estimator_params=params, scale=None, random_state=0)
+    data = selector.dataset(X, signal + 1.5 * X.c > 2.5)
+    train, test = map(np.sort, data.splitter.held_out(2, 0)[0])
+    validation = selector.family(data).validation(data, selector.score_for(data), [(train, test)], 0, None)
+    delivered = selector.held_out_score(data.take(train), data.take(test), MASKS[0])
+    assert validation.scores(MASKS[:1])[0] == pytest.approx(delivered, abs=0.005)
+
+
 def test_a_score_depends_on_neither_the_batch_nor_the_threads(case):
     family, data, score, splits = case.set_up()
     together = family.validation(data, score, splits, 0, 1).scores(MASKS)
